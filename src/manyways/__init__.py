@@ -1,0 +1,51 @@
+"""Policy search that learns several good ways to do a task, for every context, under drift."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from manyways.core.errors import InputError as InputError
+    from manyways.core.errors import TrialFailed as TrialFailed
+    from manyways.core.problem import Problem as Problem
+    from manyways.core.ranges import Range as Range
+    from manyways.core.result import Result as Result
+    from manyways.core.trial import Trial as Trial
+
+__version__ = "0.1.0"
+
+# Names load on first use, so that `manyways tell` never pays for SciPy or Numba.
+_HOMES = {
+    "InputError": "core.errors",
+    "TrialFailed": "core.errors",
+    "Problem": "core.problem",
+    "Range": "core.ranges",
+    "Result": "core.result",
+    "Trial": "core.trial",
+    "Optimum": "policies.optimum",
+    "Policy": "policies.policy",
+    "BOCPS": "searches.bocps",
+    "CREPS": "searches.creps",
+    "Mixture": "searches.mixture",
+    "PoWER": "searches.power",
+    "SplitMergeEM": "searches.split_merge",
+    "Surrogate": "searches.surrogate",
+    "DMP": "primitives.dmp",
+    "Trajectory": "primitives.trajectory",
+    "find_optima": "study.find",
+    "Study": "study.study",
+}
+_PACKAGES = ("plot", "tasks", "testing")
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name in _PACKAGES:
+        return import_module(f"manyways.{name}")
+    if name not in _HOMES:
+        raise AttributeError(f"module 'manyways' has no attribute {name!r}")
+    globals()[name] = getattr(import_module(f"manyways.{_HOMES[name]}"), name)
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return [*__all__, *_PACKAGES]

@@ -1,0 +1,1 @@
+"""Problems, trials, their history, and errors."""

@@ -1,0 +1,1 @@
+"""Gaussians, the Gaussian process, local models and maximisers."""

@@ -1,0 +1,1 @@
+"""Policies, optima and their file format."""

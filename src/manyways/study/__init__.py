@@ -1,0 +1,1 @@
+"""Ask and tell, the runner, and the choice of search."""
