@@ -1,0 +1,51 @@
+"""CSV that a spreadsheet shows as it is, and that `read_table` reads back the same."""
+
+import csv
+import io
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from manyways.core.files import PathLike, write_bytes
+
+# A spreadsheet may start a cell after any of these, as its separator depends on the locale.
+_CELL_START = r"(?:^|(?<=[;\t\r\n]))"
+_FORMULA = r"""(?='*[ "]*[-=+@])"""
+_NEEDS_GUARD = re.compile(rf"{_CELL_START}{_FORMULA}|^(?='*\s)")
+_GUARD = re.compile(rf"{_CELL_START}'{_FORMULA}|^'(?='*\s)")
+_CHUNK_ROWS = 10_000
+
+
+def guard(text: str) -> str:
+    """Put an apostrophe wherever a spreadsheet would see the start of a formula."""
+    return _NEEDS_GUARD.sub("'", text)
+
+
+def unguard(text: str) -> str:
+    """Undo `guard`."""
+    return _GUARD.sub("", text) if "'" in text else text
+
+
+def csv_text(columns: Mapping[str, Any]) -> str:
+    """Return columns of equal length as CSV. Floats keep every digit; None and NaN are empty."""
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(map(guard, columns))
+    for first in range(0, max(map(len, columns.values()), default=0), _CHUNK_ROWS):
+        chunk = (_cells(column[first : first + _CHUNK_ROWS]) for column in columns.values())
+        writer.writerows(zip(*chunk, strict=True))
+    return text.getvalue()
+
+
+def write_csv(path: PathLike, columns: Mapping[str, Any]) -> None:
+    """Write `csv_text(columns)` to a file as UTF-8, in one step."""
+    write_bytes(path, csv_text(columns).encode(errors="backslashreplace"))
+
+
+def _cells(column: Any) -> list[Any]:
+    values = column.tolist() if isinstance(column, np.ndarray) else column
+    return [
+        guard(cell) if isinstance(cell, str) else cell if cell == cell else "" for cell in values
+    ]
