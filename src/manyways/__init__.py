@@ -8,8 +8,13 @@ if TYPE_CHECKING:
     from manyways.core.errors import TrialFailed as TrialFailed
     from manyways.core.problem import Problem as Problem
     from manyways.core.ranges import Range as Range
+    from manyways.core.result import PastTrial as PastTrial
     from manyways.core.result import Result as Result
     from manyways.core.trial import Trial as Trial
+    from manyways.policies.optimum import Optimum as Optimum
+    from manyways.policies.policy import Policy as Policy
+    from manyways.study.find import find_optima as find_optima
+    from manyways.study.study import Study as Study
 
 __version__ = "0.1.0"
 
@@ -19,6 +24,7 @@ _HOMES = {
     "TrialFailed": "core.errors",
     "Problem": "core.problem",
     "Range": "core.ranges",
+    "PastTrial": "core.result",
     "Result": "core.result",
     "Trial": "core.trial",
     "Optimum": "policies.optimum",

@@ -183,7 +183,9 @@ def _range(span: Any) -> Range:
         return span
     if isinstance(span, Mapping):
         if not {"low", "high"} <= span.keys() <= {"low", "high", "size", "log", "step"}:
-            raise InputError(f"has keys {list(span)}; give low and high, and any of size, log, step")
+            raise InputError(
+                f"has keys {list(span)}; give low and high, and any of size, log, step"
+            )
         return Range(**span)
     if isinstance(span, list | tuple | np.ndarray) and np.shape(np.array(span, object)) == (2,):
         return Range(*span)

@@ -154,6 +154,11 @@ class Box:
         declared = (name for name in self.places if "[" not in name)
         return {name: values[self.places[name]].tolist() for name in declared}
 
+    def describe(self, values: Array, most: int = 6) -> str:
+        """Return the first few values as `name=value` text."""
+        pairs = [f"{n}={value:.5g}" for n, value in zip(self.names[:most], values, strict=False)]
+        return ", ".join(pairs + ["…"] * (self.size > most))
+
     def _repeat(self, value: Any, name: str, what: str) -> Any:
         if name in self.places and floats(value, what).ndim == 0:
             return np.full(np.shape(self.low[self.places[name]]), value)

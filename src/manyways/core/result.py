@@ -1,7 +1,7 @@
 """What a trial gave."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 
 @dataclass(frozen=True)
@@ -12,3 +12,20 @@ class Result:
     reached: Any = None
     cost: float | None = None
     info: Any = None
+
+
+@dataclass(frozen=True)
+class PastTrial:
+    """A trial that was run elsewhere, for `Study.add_many`.
+
+    One whose `key` the study already holds is skipped. `where` begins any error about it.
+    """
+
+    params: Any
+    result: float | Result | None = None
+    context: Any = None
+    time: Any = None
+    state: Literal["told", "failed", "discarded"] = "told"
+    reason: str = ""
+    key: str | None = None
+    where: str = ""

@@ -34,8 +34,9 @@ class Search(Protocol[State]):
     A search may also have `choose_contexts(state, n, pending)`, which returns the n × n_context
     contexts that it would learn most from. Without it, the study draws them uniformly.
 
-    A study file keeps a snapshot of the state where the return annotation of `start` is a
-    dataclass whose typed fields are arrays, numbers, lists, the `Space`, or more such dataclasses.
+    A study file keeps snapshots of the built-in searches' states. Each is of the class that
+    `start` is annotated to return: a dataclass of typed arrays, numbers, lists, the `Space`, and
+    more such dataclasses.
     """
 
     def start(self, space: Space, seed: int) -> State:

@@ -1,0 +1,220 @@
+"""What a study's log adds up to: every trial's values and present state."""
+
+import math
+from array import array
+from collections.abc import Sequence
+
+import numpy as np
+
+from manyways.core.events import Event
+from manyways.core.problem import Problem
+from manyways.core.rows import COST, NOTE, NOTE_SIZE, POINT, REWARD, TICK, row_width
+from manyways.core.space import Space
+from manyways.core.values import Array
+
+STATES = ("pending", "told", "failed", "discarded")
+PENDING, TOLD, FAILED, DISCARDED = range(4)
+_STATE_AFTER = {"tell": TOLD, "correct": TOLD, "fail": FAILED, "discard": DISCARDED}
+# Searches square rewards, and some users mark a bad trial with the largest float there is.
+LARGEST = 1e100
+
+
+class History:
+    """Trials by id, both in the user's terms and as the rows that a search reads."""
+
+    def __init__(self, problem: Problem, space: Space) -> None:
+        self.problem, self.space = problem, space
+        self._sign = -1.0 if problem.minimize else 1.0
+        self._context_at = POINT + space.n_params
+        self._reached_at = self._context_at + space.n_context
+        self.clear()
+
+    def clear(self) -> None:
+        """Forget every event."""
+        problem = self.problem
+        self.count = 0
+        self.rows = np.empty((0, row_width(self.space)))
+        self.params = np.empty((0, problem.param_box.size))
+        self.contexts = np.empty((0, problem.context_box.size))
+        self.outcomes = np.empty((0, len(problem.outcome_columns)))  # reached, then cost
+        self.rewards, self.asked_at, self.told_at = array("d"), array("d"), array("d")
+        self.states = bytearray()
+        self.reasons: dict[int, str] = {}
+        self.infos: dict[int, str] = {}
+        self.keys: dict[str, int] = {}
+        self.pending: dict[int, str] = {}  # the owner of each, in the order asked
+        self.claimed_at: dict[str, float] = {}  # when each owner last took over a trial
+        self.added: set[int] = set()
+        self.ran_at: dict[int, float] = {}
+        self.finished = 0  # trials asked for here, and now told or failed
+        self.settings = ""
+        self.events = 0
+        # A search reads `learned` in order, stopping at each of `marks` as the asks did. An event
+        # that revises the past starts a new `epoch`, in which it reads from the top again.
+        self.learned = array("q")
+        self.marks = array("q")
+        self.epoch = 0
+        self._unlearned: set[int] = set()  # discarded while pending, so not in `learned`
+        self._latest = -math.inf
+
+    def replay(self, events: Sequence[Event]) -> None:
+        """Apply logged events, converting the values of all their new trials in one go."""
+        new = [event for event in events if event.kind in ("ask", "add")]
+        if new:
+            no_note = np.full(NOTE_SIZE, np.nan).tobytes()
+            self.stage(
+                _matrix([event.params for event in new], self.params.shape[1]),
+                _matrix([event.context for event in new], self.contexts.shape[1]),
+                _matrix([event.point for event in new], self.space.n_params),
+                _matrix([event.note or no_note for event in new], NOTE_SIZE),
+            )
+        for event in events:
+            self.apply(event)
+
+    def stage(self, params: Array, contexts: Array, points: Array, notes: Array | None) -> None:
+        """Hold the values of the next trials, which exist once their events are applied."""
+        new = slice(self.count, self.count + len(params))
+        if new.stop > len(self.states):
+            self._grow(new.stop)
+        self.params[new] = params
+        self.rows[new, POINT : self._context_at] = points
+        self.rows[new, NOTE:POINT] = np.nan if notes is None else notes
+        if contexts.shape[1]:
+            self._set_contexts(new, contexts)
+
+    def apply(self, event: Event) -> None:
+        """Apply one event."""
+        kind = event.kind
+        if kind == "ask" or kind == "add":
+            self._begin(event)
+        elif kind == "settings":
+            self.settings = event.text or ""
+            self._revise()
+        elif not 0 <= event.trial < self.count:
+            raise ValueError(f"a {kind} for trial {event.trial}, which was never asked")
+        elif kind != "claim":
+            self._end(event)
+        elif event.trial in self.pending:
+            self.pending[event.trial] = event.owner
+            self.claimed_at[event.owner] = event.at
+        self.events += 1
+
+    def _begin(self, event: Event) -> None:
+        trial = event.trial
+        if trial != self.count:
+            raise ValueError(f"trial {trial} where trial {self.count} was due")
+        self.asked_at[trial] = event.at
+        if event.key is not None:
+            self.keys[event.key] = trial
+        if event.seen and (not self.marks or event.seen > self.marks[-1]):
+            self.marks.append(min(event.seen, len(self.learned)))
+        if event.kind == "add":
+            self.added.add(trial)
+        if event.ran_at is None:
+            self._latest = event.at
+        else:
+            self.ran_at[trial] = event.ran_at
+            if event.ran_at < self._latest and self.space.drift is not False:
+                self._revise()
+            self._latest = max(self._latest, event.ran_at)
+        self.count = trial + 1
+        self.pending[trial] = event.owner
+
+    def _end(self, event: Event) -> None:
+        trial, state = event.trial, _STATE_AFTER[event.kind]
+        before = self.states[trial]
+        if before != PENDING:
+            self.reasons.pop(trial, None)
+            self.rewards[trial] = self.rewards[trial] if state == DISCARDED else math.nan
+        if event.params is not None or event.context is not None:
+            self._record_what_ran(event)
+        if state == TOLD:
+            self._record_result(event)
+        if event.text is not None:
+            self.reasons[trial] = event.text
+        if event.info is not None:
+            self.infos[trial] = event.info
+        if trial not in self.added:
+            self.finished += (state != DISCARDED) - (before in (TOLD, FAILED))
+
+        if before == PENDING and state == DISCARDED:
+            self._unlearned.add(trial)
+        elif before == PENDING or trial in self._unlearned:
+            self._unlearned.discard(trial)
+            self.learned.append(trial)
+        else:
+            self._revise()
+        if before == PENDING:
+            self.told_at[trial] = event.at
+        self.states[trial] = state
+        self.pending.pop(trial, None)
+
+    def _record_what_ran(self, event: Event) -> None:
+        if event.params is not None:
+            self.params[event.trial] = np.frombuffer(event.params)
+            point = self.problem.param_box.to_unit(self.params[event.trial])
+            self.rows[event.trial, POINT : self._context_at] = point
+        if event.context is not None:
+            self._set_contexts(event.trial, np.frombuffer(event.context))
+
+    def _record_result(self, event: Event) -> None:
+        trial, reward = event.trial, event.reward
+        if reward is None or (event.reached is None) != (self.space.n_targets == 0):
+            raise ValueError(f"an incomplete result for trial {trial}")
+        self.rewards[trial] = reward
+        if not -LARGEST < reward < LARGEST:
+            reward = math.copysign(LARGEST, reward)
+        self.rows[trial, REWARD] = self._sign * reward
+        if event.reached is not None:
+            reached, cost = np.frombuffer(event.reached), event.cost or 0.0
+            self.outcomes[trial] = [*reached, cost]
+            scaled = (reached - self.problem.target_box.low) * self.space.target_roots
+            self.rows[trial, self._reached_at :] = scaled
+            self.rows[trial, COST] = min(max(cost, -LARGEST), LARGEST)
+
+    def _set_contexts(self, trials: int | slice, contexts: Array) -> None:
+        self.contexts[trials] = contexts
+        unit = self.problem.context_box.to_unit(contexts)
+        self.rows[trials, self._context_at : self._reached_at] = unit
+
+    def _revise(self) -> None:
+        self.epoch += 1
+        self.marks = array("q")
+
+    def _grow(self, needed: int) -> None:
+        old = len(self.states)
+        extra = max(needed - old, old // 2, 64)
+
+        def longer(matrix: Array) -> Array:
+            grown = np.full((old + extra, matrix.shape[1]), np.nan)
+            grown[:old] = matrix[:old]
+            return grown
+
+        self.rows, self.params = longer(self.rows), longer(self.params)
+        self.contexts, self.outcomes = longer(self.contexts), longer(self.outcomes)
+        self.rows[old:, TICK] = np.arange(old, old + extra)
+        self.rows[old:, COST] = 0.0
+        for column in (self.rewards, self.asked_at, self.told_at):
+            column.extend(array("d", [math.nan]) * extra)
+        self.states += bytes(extra)
+
+    def order_in_time(self) -> None:
+        """Set each trial's tick to its rank in time, which differs from its id if backdated."""
+        if self.ran_at and self.space.drift is not False:
+            times = np.maximum.accumulate(self.asked_at[: self.count])
+            times[list(self.ran_at)] = list(self.ran_at.values())
+            self.rows[np.argsort(times, kind="stable"), TICK] = np.arange(self.count)
+
+    def results(self, first: int, last: int) -> Array:
+        """Return the rows of `learned[first:last]`, less those since discarded."""
+        if last - first == 1 and self.states[trial := self.learned[first]] != DISCARDED:
+            return self.rows[trial : trial + 1]
+        trials = np.array(self.learned[first:last], dtype=np.int64)
+        if self.epoch > 1:  # the first epoch begins with the study's settings
+            trials = trials[np.frombuffer(self.states, np.uint8)[trials] != DISCARDED]
+            trials = trials[np.argsort(self.rows[trials, TICK])] if self.ran_at else trials
+        return self.rows.take(trials, axis=0)
+
+
+def _matrix(blobs: list[bytes | None], width: int) -> Array:
+    return np.frombuffer(b"".join(blob or b"" for blob in blobs)).reshape(len(blobs), width)

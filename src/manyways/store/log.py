@@ -1,0 +1,109 @@
+"""The log that keeps a history current: in memory alone, or shared through a file."""
+
+import os
+import socket
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from typing import Any
+
+from manyways.core.errors import StorageError
+from manyways.core.events import Event
+from manyways.core.history import History
+from manyways.core.values import Array
+from manyways.store.database import Database
+
+
+def this_process() -> str:
+    """Return the name under which this process logs events."""
+    return f"{socket.gethostname()}:{os.getpid()}"
+
+
+class Log:
+    """A log with no file, of which only the history remains."""
+
+    def __init__(self, history: History) -> None:
+        self.history = history
+        self.owner = this_process()
+        self.lock = threading.RLock()
+
+    def refresh(self) -> None:
+        """Catch up with other processes."""
+
+    def writing(self) -> AbstractContextManager[Any]:
+        """Return a block in which the history is current and nobody else writes.
+
+        It may call `append` or `ask` once. The history shows the effect when the block has ended.
+        """
+        return self.lock
+
+    def append(self, events: list[Event]) -> None:
+        """Log events, all or none."""
+        if len(events) == 1:  # a new trial with its values in the event has a result beside it
+            self.history.apply(events[0])
+        else:
+            self.history.replay(events)
+
+    def ask(
+        self, values: tuple[Array, Array, Array, Array | None], seen: int, key: str | None
+    ) -> None:
+        """Log new trials from their params, contexts, points and notes."""
+        history = self.history
+        history.stage(*values)
+        event = Event("ask", 0, time.time(), self.owner, seen=seen, key=key)
+        for event.trial in range(history.count, history.count + len(values[0])):
+            history.apply(event)
+
+
+class FileLog(Log):
+    """A log whose events are on disk before they take effect."""
+
+    def __init__(self, history: History, database: Database) -> None:
+        super().__init__(history)
+        self.database = database
+        self._written: list[Event] = []
+        self._torn = False  # an interrupt or a bad row left an event half applied
+
+    def refresh(self) -> None:
+        if self._torn:
+            self.history.clear()
+            self._torn = False
+        try:
+            for events in self.database.events(after=self.history.events):
+                self._replay(events)
+        except StorageError:
+            raise
+        except ValueError as error:
+            raise self.database.damaged(error) from None
+
+    def _replay(self, events: list[Event]) -> None:
+        self._torn = True
+        self.history.replay(events)
+        self._torn = False
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        with self.lock:
+            self._written = []
+            with self.database.transaction():
+                self.refresh()
+                yield
+            self._replay(self._written)
+
+    def append(self, events: list[Event]) -> None:
+        self.database.append(events)
+        self._written = events
+
+    def ask(
+        self, values: tuple[Array, Array, Array, Array | None], seen: int, key: str | None
+    ) -> None:
+        params, contexts, points, notes = values
+        now, events = time.time(), []
+        for i in range(len(params)):
+            event = Event("ask", self.history.count + i, now, self.owner, seen=seen, key=key)
+            event.params, event.context = params[i].tobytes(), contexts[i].tobytes()
+            event.point = points[i].tobytes()
+            event.note = None if notes is None else notes[i].tobytes()
+            events.append(event)
+        self.append(events)
