@@ -14,8 +14,8 @@ from manyways.searches.base import Proposal, Search
 _SALT = 1 << 40  # above any trial id
 _CONTEXTS, _FALLBACK = 101, 102  # purposes of random draws
 _REDRAWS = 3  # more keep closer to the search's own distribution, and cost more checks
-_ANCHORS = 200  # recent trials, towards the nearest of which a refused point is pulled
-_PULLS = (0.8, 0.6, 0.4, 0.2, 0.1, 0.03, 0.01, 0.0)
+_ANCHORS, _NEIGHBOURS = 200, 20  # a refused point is pulled to the nearest few of the last trials
+_PULLS = (0.8, 0.6, 0.4, 0.2, 0.1, 0.03, 0.01, 1e-3, 1e-4)
 _BLIND_DRAWS = 20_000
 
 
@@ -106,7 +106,9 @@ class Proposer:
         anchors = np.vstack([recent, space.snap(space.start)])
         nearest = anchors[np.argsort((((anchors - point) / space.spread) ** 2).sum(axis=1))]
         generator = self._generator(_FALLBACK, row)
-        anchor = self._first_permitted(nearest)
+        # Earlier points may themselves lie on the edge of what is permitted; their centre less so.
+        centre = space.snap(nearest[:_NEIGHBOURS].mean(axis=0))
+        anchor = self._first_permitted([centre, *nearest])
         if anchor is None:
             draws = (space.snap(generator.random(len(point))) for _ in range(_BLIND_DRAWS))
             anchor = self._first_permitted(draws)
