@@ -10,10 +10,11 @@ from manyways.core.files import PathLike, read_bytes, write_bytes
 from manyways.core.limits import MAX_POLICY_BYTES
 from manyways.core.problem import Problem
 from manyways.policies.experts import Experts
+from manyways.policies.landscape import Landscape
 from manyways.policies.model import Model
 
 FORMAT = 1
-KINDS = Experts
+KINDS = Experts | Landscape
 
 
 class _Document(msgspec.Struct):
