@@ -58,9 +58,9 @@ def fit_local(offsets: Array, rewards: Array, covariance: Array, trend: Array) -
 
 
 def _nearness(distances: Array, size: int, least: int) -> Array:
-    """Return biweights that cover nearly all of the Gaussian, and at least `least` trials."""
+    """Return biweights that cover most of the Gaussian, and at least `least` trials."""
     needed = np.sort(distances)[:least][-1]
-    reach = max(size + 4 * math.sqrt(2 * size), 1.5 * needed)
+    reach = max(size + 2 * math.sqrt(2 * size), 1.5 * needed)
     return np.square(1 - distances / reach) * (distances < reach)
 
 

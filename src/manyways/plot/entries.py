@@ -1,0 +1,66 @@
+"""The parameter or context entry that runs along an axis."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from manyways.core.errors import InputError
+from manyways.core.ranges import Box, Range
+from manyways.core.values import Array, show
+from manyways.plot.style import plain
+
+
+class Entry(NamedTuple):
+    """One entry that can vary. `box` holds it alone, and without steps."""
+
+    name: str
+    place: int  # among all the entries
+    free: int  # among those that can vary
+    box: Box
+
+    @classmethod
+    def of(cls, box: Box, name: str) -> "Entry":
+        """Return the entry of `box` with this name."""
+        names = [box.names[place] for place in box.free]
+        if name not in names:
+            raise InputError(f"{show(name)} is no {box.noun} that varies; use one of {show(names)}")
+        place = box.names.index(name)
+        span = Range(box.low[place], box.high[place], log=bool(box.log[place]))
+        return cls(name, place, names.index(name), Box({name: span}, box.noun))
+
+    def to_unit(self, values: Array) -> Array:
+        """Map the user's values, of any shape, to [0, 1]."""
+        return self.box.to_unit(values[..., None])[..., 0]
+
+    def from_unit(self, shares: Array) -> Array:
+        """Map shares of the range, of any shape, to the user's values."""
+        return self.box.from_unit(shares.clip(0.0, 1.0)[..., None])[..., 0]
+
+    def grid(self, count: int) -> Array:
+        """Return values that are evenly spaced on this entry's scale."""
+        return self.from_unit(np.linspace(0.0, 1.0, count))
+
+    def label(self, ax: Axes, axis: str, *, whole_range: bool = True) -> None:
+        """Give the axis "x" or "y" this entry's name and scale."""
+        ax.set(**{f"{axis}label": plain(self.name)})
+        if self.box.log[0]:
+            ax.set(**{f"{axis}scale": "log"})
+        if whole_range:
+            ax.set(**{f"{axis}lim": tuple(self.grid(2))})
+
+
+def pick_entries(box: Box, given: list[str | None], order: Any = None) -> list[Entry]:
+    """Return the named entries, taking unnamed ones in `order` for as long as any are left."""
+    named = [name for name in given if name is not None]
+    if len(set(named)) < len(named):
+        raise InputError(f"both axes are {show(named[0])}; give two different names")
+    places = box.free if order is None else box.free[order]
+    spare = (box.names[place] for place in places if box.names[place] not in named)
+    names = [next(spare, None) if name is None else name for name in given]
+    return [Entry.of(box, name) for name in names if name is not None]
+
+
+def context_or_middle(box: Box, context: Any) -> Array:
+    """Return the context that was given, or else the middle of its range."""
+    return box.from_unit(np.full(len(box.free), 0.5)) if context is None else box.read(context)
