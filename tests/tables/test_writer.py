@@ -2,7 +2,7 @@ import csv
 import io
 
 import numpy as np
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from manyways.tables.reader import read_table
@@ -12,7 +12,6 @@ AWKWARD = st.lists(st.text("=+-@'\";,\t\r\n #a1é", max_size=8).map(str.rstrip),
 
 
 @given(AWKWARD)
-@settings(derandomize=True, deadline=None)
 def test_text_never_starts_a_formula_whatever_the_separator(texts):
     text = csv_text({"id": range(len(texts)), "=reason": texts})
     for separator in ",;\t":
@@ -21,7 +20,6 @@ def test_text_never_starts_a_formula_whatever_the_separator(texts):
 
 
 @given(AWKWARD)
-@settings(derandomize=True, deadline=None)
 def test_an_export_reads_back_the_same(tmp_path_factory, texts):
     path = tmp_path_factory.getbasetemp() / "export.csv"
     rewards = np.r_[np.nan, -np.random.default_rng(0).random(len(texts) - 1)]

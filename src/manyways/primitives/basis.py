@@ -61,14 +61,34 @@ def evaluate(coefficients: Array, phases: Array) -> Array:
     return path
 
 
-def sample(coefficients: Array, steps: int) -> Array:
-    """Return `evaluate` at evenly spaced phases. For most grids this is one matrix product."""
+def sample(coefficients: Array, steps: int, *, crowded: bool = False) -> Array:
+    """Return `evaluate` on a grid of phases. For most grids this is one matrix product."""
     if steps * len(coefficients) > KEPT_ENTRIES:
-        return evaluate(coefficients, np.linspace(0.0, 1.0, steps))
-    return responses(len(coefficients), steps) @ coefficients
+        return evaluate(coefficients, grid(steps, crowded))
+    return responses(len(coefficients), steps, crowded) @ coefficients
 
 
 @lru_cache(maxsize=16)
-def responses(rows: int, steps: int) -> Array:
-    """Return the response to each coefficient at evenly spaced phases, as 3 × steps × rows."""
-    return evaluate(np.eye(rows), np.linspace(0.0, 1.0, steps))
+def responses(rows: int, steps: int, crowded: bool = False) -> Array:
+    """Return the response to each coefficient on a grid of phases, as 3 × steps × rows."""
+    return evaluate(np.eye(rows), grid(steps, crowded))
+
+
+def grid(steps: int, crowded: bool = False) -> Array:
+    """Return phases from 0 to 1, evenly spaced or `crowded` towards both ends."""
+    even = np.arange(steps) / (steps - 1)
+    return np.sin(np.pi / 2 * even) ** 2 if crowded else even
+
+
+def in_seconds(path: Array, duration: Array | float) -> Array:
+    """Turn derivatives in the phase into derivatives in time, in place."""
+    path[1] /= duration
+    path[2] /= duration * duration
+    return path
+
+
+def resting_progress(n_weights: int) -> Array:
+    """Return the B-splines' coefficients for a smooth rise from rest at 0 to rest at 1."""
+    phases = centres(n_weights)
+    share = ((phases - phases[1]) / (phases[-2] - phases[1])).clip(0.0, 1.0)
+    return share**3 * (10 - 15 * share + 6 * share**2)

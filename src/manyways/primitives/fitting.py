@@ -1,0 +1,115 @@
+"""Fit a DMP's coefficients to demonstrations, by least squares on the positions themselves."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.interpolate import BSpline
+
+from manyways.core.values import Array
+from manyways.primitives import basis, turning
+from manyways.primitives.trajectory import Trajectory
+
+# A dimension is still if it moves less than this share of the widest one, or within its noise.
+STILL_SHARE, STILL_NOISES = 0.02, 6.0
+# A dimension is a reach if start to goal is at least this share of all its travel.
+REACH_SHARE = 0.75
+_POINTS_IN_A_SPAN = 4
+_CHUNK_ROWS = 100_000
+
+
+class Scatter(NamedTuple):
+    """Standard deviations among demonstrations. `path` and `turn` have a row for each weight."""
+
+    path: Array
+    turn: Array | None
+    goal: Array
+    duration: float
+
+
+class Fit(NamedTuple):
+    """The mean of the demonstrations: `controls` for the position, and `quaternions`."""
+
+    controls: Array
+    progress: Array
+    quaternions: Array | None
+    scatter: Scatter | None
+
+
+def fit(demos: list[Trajectory], n_weights: int) -> Fit:
+    """Fit each demonstration over its own duration, and average them."""
+    fits = [_spline(demo, demo.position, n_weights) for demo in demos]
+    paths = np.array([controls for controls, _ in fits])
+    controls, noise = paths.mean(axis=0), np.mean([error for _, error in fits], axis=0)
+    at_weights = basis.splines(n_weights)(basis.centres(n_weights)[2:-2])
+
+    quaternions = turn_scatter = None
+    if demos[0].orientation is not None:
+        turns = np.array([_spline(d, turning.unbroken(d.orientation), n_weights)[0] for d in demos])
+        turns[np.sum(turns * turns[0], axis=(1, 2)) < 0] *= -1
+        quaternions = turns.mean(axis=0)
+        offsets = [turning.between(at_weights @ quaternions, at_weights @ turn) for turn in turns]
+        turn_scatter = np.std(offsets, axis=0, ddof=1) if len(demos) > 1 else None
+
+    scatter = None
+    if len(demos) > 1:
+        scatter = Scatter(
+            np.std(at_weights @ paths, axis=0, ddof=1),
+            turn_scatter,
+            np.std(paths[:, -1], axis=0, ddof=1),
+            float(np.std([demo.duration for demo in demos], ddof=1)),
+        )
+    return Fit(controls, _progress(controls, noise), quaternions, scatter)
+
+
+def _spline(demo: Trajectory, values: Array, n_weights: int) -> tuple[Array, Array]:
+    """Return the closest spline from the first value to the last, and its error by column."""
+    splines, phases = basis.splines(n_weights), demo.time / demo.duration
+    shares = np.gradient(phases)[:, None]  # so that a burst of samples counts no more than one
+    travel = values[-1] - values[0]
+    gram = _roughness(phases, splines)
+    moments, squares = np.zeros((len(gram), len(travel))), np.zeros(len(travel))
+    for first in range(0, len(phases), _CHUNK_ROWS):
+        rows = slice(first, first + _CHUNK_ROWS)
+        design = BSpline.design_matrix(phases[rows], splines.t, splines.k)
+        detour = values[rows] - values[0] - np.outer(phases[rows], travel)
+        gram += (design.T @ (design * shares[rows])).toarray()
+        moments += design.T @ (shares[rows] * detour)
+        squares += np.sum(shares[rows] * detour**2, axis=0)
+
+    bends = np.zeros_like(moments)
+    bends[1:-1] = np.linalg.lstsq(gram[1:-1, 1:-1], moments[1:-1])[0]
+    controls = values[0] + np.outer(basis.centres(n_weights), travel) + bends
+    controls[-1] = values[-1]
+    return controls, np.sqrt(np.maximum(squares - np.sum(bends * moments, axis=0), 0.0))
+
+
+def _roughness(phases: Array, splines: BSpline) -> Array:
+    """Return a penalty on jerk that damps just the wiggles that could hide between samples."""
+    spans = len(splines.c) - splines.k
+    points = basis.grid(2 * _POINTS_IN_A_SPAN * spans + 1)[1::2]
+    spacing = np.minimum(np.diff(phases)[np.searchsorted(phases, points) - 1], 1 / spans)
+    jerk = splines(points, 3) * (spacing[:, None] / np.pi) ** 3
+    return jerk.T @ jerk / len(points)
+
+
+def _progress(controls: Array, noise: Array) -> Array:
+    """Return, for each dimension, the spline from 0 to 1 along which a moved goal blends in.
+
+    A reach follows its own signed steps, so that it merely scales. A round trip follows the
+    distance covered, so that nothing is divided by goal minus start. A dimension that stands
+    still follows the others.
+    """
+    n_weights, steps = len(controls) - basis.END_ROWS, np.diff(controls, axis=0)
+    path = basis.splines(n_weights)(basis.centres(n_weights)) @ (controls - controls[0])
+    widths = np.ptp(path, axis=0)
+    moving = widths > np.maximum(STILL_SHARE * widths.max(initial=0.0), STILL_NOISES * noise)
+    shared = np.diff(basis.resting_progress(n_weights))
+    if moving.any():
+        shared = np.linalg.norm(steps[:, moving], axis=1)
+
+    own = steps[:, moving]
+    reach = (own.sum(axis=0) / np.abs(own).sum(axis=0) / REACH_SHARE).clip(-1.0, 1.0)
+    rises = np.repeat(shared[:, None], len(moving), axis=1)
+    rises[:, moving] = reach * own + (1 - np.abs(reach)) * np.abs(own)
+    risen = np.cumsum(np.pad(rises, ((1, 0), (0, 0))), axis=0)
+    return risen / risen[-1]
