@@ -10,7 +10,7 @@ from manyways.core.values import Array
 from manyways.numerics.weights import shortfalls
 
 TRIALS_PER_TERM = 2.5  # fewer make the fit more local, and its estimates noisier
-RIDGE = 1e-3  # holds to zero the terms that the trials leave open
+RIDGE = 1e-4  # holds to zero the terms that the trials leave open
 OUTLIER = 30.0  # shortfalls past this many typical gaps are penalties, not part of the peak
 
 

@@ -14,11 +14,11 @@ from manyways.plot.entries import context_or_middle
 from manyways.policies.optimum import Optimum
 from manyways.policies.policy import Policy
 
-FIRST_TRIALS = 10  # their upper quartile is the reward to be had without learning
+FIRST_TRIALS = 10  # their median is the reward to be had without learning
 TRIALS_PER_INPUT = 5  # with fewer successes than this, no estimate deserves trust
 # Shares of all that learning has gained. A smaller recent gain or doubt is not worth more trials.
-NOTABLE_GAIN, NOTABLE_DOUBT = 0.01, 0.05
-TOLERATED_LOSS = 0.05
+NOTABLE_GAIN, NOTABLE_DOUBT = 0.005, 0.05
+TOLERATED_LOSS = 0.02
 
 
 class Verdict(NamedTuple):
@@ -60,8 +60,7 @@ class Findings:
     def stake(self) -> float:
         """The difference in reward that learning has made, by which others are judged."""
         first = self.rewards[:FIRST_TRIALS].clip(-LARGEST, LARGEST)
-        good = np.quantile(first, 0.25 if self.problem.minimize else 0.75, method="nearest")
-        return max(abs(self.best.reward - float(good)), self.best.reward_std)
+        return max(abs(self.best.reward - float(np.median(first))), self.best.reward_std)
 
     @property
     def loss(self) -> float:
@@ -112,7 +111,8 @@ class Findings:
         change = float(np.mean([_change(earlier.optima(at)[0], now) for at, now in pairs]))
         reason = (
             f"The last {counted(self.policy.trials - used, 'result')} changed the recommendation "
-            f"by about {change:.2g} in reward. It is {self.stake:.2g} from a good early trial."
+            f"by about {change:.2g} in reward. "
+            f"It differs from a typical early trial by {self.stake:.2g}."
         )
         if change > NOTABLE_GAIN * self.stake:
             return Verdict("Likely", reason)
