@@ -172,7 +172,8 @@ def _ranges(given: Any, noun: str, most: int) -> dict[str, Range]:
         try:
             ranges[name] = _range(span)
         except InputError as error:
-            raise InputError(f"{noun} {name!r}: {error}") from None
+            misplaced = f". In TOML, {name} goes above the first [table]" * (name in _FIELDS)
+            raise InputError(f"{noun} {name!r}: {error}{misplaced}") from None
         if (size := size + ranges[name].size) > most:
             raise InputError(f"{noun} {name!r} brings the count past the limit of {most:,}")
     return ranges

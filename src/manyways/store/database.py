@@ -119,8 +119,10 @@ class Database:
 
     def events(self, after: int) -> Iterator[list[Event]]:
         """Yield the events that follow the first `after`, in chunks."""
-        query = f"SELECT {_COLUMNS} FROM log WHERE seq > ? ORDER BY seq LIMIT {_CHUNK}"
+        query = f"SELECT {_COLUMNS}, seq FROM log WHERE seq > ? ORDER BY seq LIMIT {_CHUNK}"
         while rows := self._run(query, after):
+            if rows[-1][-1] != after + len(rows):
+                raise self.damaged("its log has a gap")
             yield msgspec.convert(rows, list[Event])
             if len(rows) < _CHUNK:
                 return
