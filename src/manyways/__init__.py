@@ -1,7 +1,8 @@
 """Policy search that learns several good ways to do a task, for every context, under drift."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from manyways.core.lazy import load_on_first_use
 
 if TYPE_CHECKING:
     from manyways.core.errors import InputError as InputError
@@ -40,18 +41,5 @@ _HOMES = {
     "find_optima": "study.find",
     "Study": "study.study",
 }
-_PACKAGES = ("plot", "tasks", "testing")
 __all__ = list(_HOMES)
-
-
-def __getattr__(name: str) -> Any:
-    if name in _PACKAGES:
-        return import_module(f"manyways.{name}")
-    if name not in _HOMES:
-        raise AttributeError(f"module 'manyways' has no attribute {name!r}")
-    globals()[name] = getattr(import_module(f"manyways.{_HOMES[name]}"), name)
-    return globals()[name]
-
-
-def __dir__() -> list[str]:
-    return [*__all__, *_PACKAGES]
+__getattr__, __dir__ = load_on_first_use(globals(), _HOMES, ("plot", "report", "tasks", "testing"))

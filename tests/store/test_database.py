@@ -11,10 +11,15 @@ from manyways.core.history import History
 from tests.toy import SQUARE, Toy, bowl, params_of, toy_study
 
 
+def sixty_trials(study):
+    trials = study.ask_many(60)
+    study.tell_many(trials, map(bowl, trials))
+
+
 @pytest.fixture
 def path(tmp_path):
     with toy_study(path=tmp_path / "a b?#%.study") as study:
-        study.run(bowl, 60)
+        sixty_trials(study)
     return study.path
 
 
@@ -96,9 +101,9 @@ def test_a_stored_search_name_is_never_imported(path):
         (lambda path: path.write_bytes(path.read_bytes()[:9000]), "cut short"),
         (lambda path: path.write_bytes(path.read_bytes()[:-10]), "cut short"),
         (lambda path: sql(path, "DELETE FROM log WHERE seq = 8"), "damaged"),
-        (lambda path: sql(path, "DELETE FROM log WHERE seq = 9"), "damaged"),
+        (lambda path: sql(path, "DELETE FROM log WHERE seq = 90"), "damaged"),
         (lambda path: sql(path, "UPDATE log SET point = x'00' WHERE seq = 2"), "damaged"),
-        (lambda path: sql(path, "UPDATE log SET reward = 'high' WHERE seq = 3"), "damaged"),
+        (lambda path: sql(path, "UPDATE log SET reward = 'high' WHERE seq = 90"), "damaged"),
         (lambda path: sql(path, "UPDATE study SET problem = '[]'"), "damaged"),
     ],
 )
@@ -120,7 +125,7 @@ def test_a_wrong_path_makes_no_file(tmp_path):
 
 def test_a_full_disk_loses_nothing_and_the_study_goes_on_exactly(path):
     study, twin = toy_study(path=path), toy_study()
-    twin.run(bowl, 60)
+    sixty_trials(twin)
     trial = study.ask()
     twin.ask()
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
