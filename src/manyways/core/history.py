@@ -53,7 +53,7 @@ class History:
         # that revises the past starts a new `epoch`, in which it reads from the top again.
         self.learned = array("q")
         self.marks = array("q")
-        self.epoch = 0
+        self.last_mark = self.epoch = 0
         self._unlearned: set[int] = set()  # discarded while pending, so not in `learned`
         self._latest = -math.inf
 
@@ -77,9 +77,9 @@ class History:
         if new.stop > len(self.states):
             self._grow(new.stop)
         self.params[new] = params
-        self.rows[new, POINT : self._context_at] = points
-        self.rows[new, NOTE:POINT] = np.nan if notes is None else notes
-        if contexts.shape[1]:
+        self._points[new] = points
+        self._notes[new] = np.nan if notes is None else notes
+        if contexts.size:
             self._set_contexts(new, contexts)
 
     def apply(self, event: Event) -> None:
@@ -106,8 +106,9 @@ class History:
         self.asked_at[trial] = event.at
         if event.key is not None:
             self.keys[event.key] = trial
-        if event.seen and (not self.marks or event.seen > self.marks[-1]):
-            self.marks.append(min(event.seen, len(self.learned)))
+        if event.seen and self.last_mark < event.seen <= len(self.learned):
+            self.marks.append(event.seen)
+            self.last_mark = event.seen
         if event.kind == "add":
             self.added.add(trial)
         if event.ran_at is None:
@@ -152,8 +153,7 @@ class History:
     def _record_what_ran(self, event: Event) -> None:
         if event.params is not None:
             self.params[event.trial] = np.frombuffer(event.params)
-            point = self.problem.param_box.to_unit(self.params[event.trial])
-            self.rows[event.trial, POINT : self._context_at] = point
+            self._points[event.trial] = self.problem.param_box.to_unit(self.params[event.trial])
         if event.context is not None:
             self._set_contexts(event.trial, np.frombuffer(event.context))
 
@@ -178,8 +178,8 @@ class History:
         self.rows[trials, self._context_at : self._reached_at] = unit
 
     def _revise(self) -> None:
+        self.marks, self.last_mark = array("q"), 0
         self.epoch += 1
-        self.marks = array("q")
 
     def _grow(self, needed: int) -> None:
         old = len(self.states)
@@ -192,6 +192,7 @@ class History:
 
         self.rows, self.params = longer(self.rows), longer(self.params)
         self.contexts, self.outcomes = longer(self.contexts), longer(self.outcomes)
+        self._points, self._notes = self.rows[:, POINT : self._context_at], self.rows[:, NOTE:POINT]
         self.rows[old:, TICK] = np.arange(old, old + extra)
         self.rows[old:, COST] = 0.0
         for column in (self.rewards, self.asked_at, self.told_at):

@@ -61,8 +61,7 @@ class Learner:
 
     def forget(self) -> None:
         """Drop a state that has advanced for an ask that was never logged."""
-        marks = self._history.marks
-        if self._read > (marks[-1] if marks else 0):
+        if self._read > self._history.last_mark:
             self._epoch = -1
 
     def model(self) -> Model:
@@ -100,8 +99,8 @@ class Learner:
         """Take the steps that the logged asks took, whichever process made them."""
         if self._epoch != self._history.epoch:
             self._restart()
-        marks = self._history.marks
-        if marks and marks[-1] > self._read:
+        if self._history.last_mark > self._read:
+            marks = self._history.marks
             for mark in marks[bisect.bisect_right(marks, self._read) :]:
                 self._learn(mark)
 

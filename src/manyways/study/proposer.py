@@ -53,7 +53,7 @@ class Proposer:
         pending.key = history.count + attempt * (_REDRAWS + 1) * _SALT
         if contexts is None:
             contexts = problem.context_box.from_unit(self._choose_contexts(search, state, n))
-        unit = problem.context_box.to_unit(contexts) if contexts.shape[1] else contexts
+        unit = problem.context_box.to_unit(contexts) if contexts.size else contexts
 
         points, notes = self._draw(search, state, unit)
         if space.has_check:
