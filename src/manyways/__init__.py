@@ -14,6 +14,11 @@ if TYPE_CHECKING:
     from manyways.core.trial import Trial as Trial
     from manyways.policies.optimum import Optimum as Optimum
     from manyways.policies.policy import Policy as Policy
+    from manyways.searches.bocps import BOCPS as BOCPS
+    from manyways.searches.creps import CREPS as CREPS
+    from manyways.searches.power import PoWER as PoWER
+    from manyways.searches.split_merge import SplitMergeEM as SplitMergeEM
+    from manyways.searches.surrogate import Surrogate as Surrogate
     from manyways.study.find import find_optima as find_optima
     from manyways.study.study import Study as Study
 

@@ -32,7 +32,10 @@ def test_a_slow_ask_does_not_block_others_and_then_takes_a_fresh_id(tmp_path):
             assert release.wait(60)
             return super().propose(state, contexts, pending)
 
-    slow, quick = mw.Study(SQUARE, Slow(), path=tmp_path / "a"), mw.Study.open(tmp_path / "a", Toy())
+    slow, quick = (
+        mw.Study(SQUARE, Slow(), path=tmp_path / "a"),
+        mw.Study.open(tmp_path / "a", Toy()),
+    )
     asking = threading.Thread(target=slow.ask)
     asking.start()
     assert proposing.wait(60)

@@ -8,6 +8,6 @@ from manyways.searches.base import Search
 
 def default_search(space: Space) -> Search[Any]:
     """Return the search that suits the problem's size and the budget."""
-    from manyways.searches.creps import CREPS
+    from manyways.searches.surrogate import Surrogate
 
-    return CREPS()
+    return Surrogate()

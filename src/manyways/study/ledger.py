@@ -139,6 +139,12 @@ class Ledger:
             self._log.refresh()
             return [self._trial(trial) for trial in self._history.pending]
 
+    def keys(self) -> dict[str, int]:
+        """Return the id of each trial that was asked or added with a key."""
+        with self._log.lock:
+            self._log.refresh()
+            return dict(self._history.keys)
+
     def table(self) -> dict[str, Any]:
         """Return all trials as a dict of columns, which pandas and Polars accept."""
         with self._log.lock:

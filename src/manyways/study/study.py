@@ -193,7 +193,7 @@ class Study(Ledger):
     def status(self) -> dict[str, Any]:
         """Return the study's settings and its number of trials in each state, as JSON data.
 
-        `finished` is the number that `run` counts towards `until`.
+        `finished` is what `run` counts towards `until`. `events` grows with every change.
         """
         with self._log.lock:
             self._log.refresh()
@@ -208,6 +208,7 @@ class Study(Ledger):
                 "pending": len(history.pending),
                 "added": len(history.added),
                 "finished": history.finished,
+                "events": history.events,
             }
 
     def backup(self, path: PathLike) -> None:
