@@ -1,0 +1,1 @@
+"""Measurements beside the peers. Run each module as `python -m benchmarks.NAME`."""
