@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from manyways.policies.policy import Policy as Policy
     from manyways.searches.bocps import BOCPS as BOCPS
     from manyways.searches.creps import CREPS as CREPS
+    from manyways.searches.mixture import Mixture as Mixture
     from manyways.searches.power import PoWER as PoWER
     from manyways.searches.split_merge import SplitMergeEM as SplitMergeEM
     from manyways.searches.surrogate import Surrogate as Surrogate

@@ -2,12 +2,21 @@
 
 from typing import Any
 
+import manyways
 from manyways.core.space import Space
 from manyways.searches.base import Search
+
+# `Surrogate` needs far fewer trials, and `Mixture` a thousandth of the CPU for each. These are the
+# numbers of trials by which `Mixture` has caught up, without context and with it.
+MANY_TRIALS, MANY_WITH_CONTEXT = 400, 1_000
+MANY_PARAMS = 40  # past this, a Gaussian process has too much to learn from so few trials
 
 
 def default_search(space: Space) -> Search[Any]:
     """Return the search that suits the problem's size and the budget."""
-    from manyways.searches.surrogate import Surrogate
+    many = MANY_WITH_CONTEXT if space.n_context else MANY_TRIALS
+    if space.n_params > MANY_PARAMS or (space.budget or 0) > many:
+        return manyways.Mixture()
+    from manyways.study.handover import Handover
 
-    return Surrogate()
+    return Handover(after=many)
