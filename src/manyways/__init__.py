@@ -14,6 +14,11 @@ if TYPE_CHECKING:
     from manyways.core.trial import Trial as Trial
     from manyways.policies.optimum import Optimum as Optimum
     from manyways.policies.policy import Policy as Policy
+    from manyways.primitives.dmp import DMP as DMP
+    from manyways.primitives.limits import LimitError as LimitError
+    from manyways.primitives.player import Player as Player
+    from manyways.primitives.trajectory import Trajectory as Trajectory
+    from manyways.primitives.tuning import Tuning as Tuning
     from manyways.searches.bocps import BOCPS as BOCPS
     from manyways.searches.creps import CREPS as CREPS
     from manyways.searches.mixture import Mixture as Mixture
@@ -43,7 +48,10 @@ _HOMES = {
     "SplitMergeEM": "searches.split_merge",
     "Surrogate": "searches.surrogate",
     "DMP": "primitives.dmp",
+    "LimitError": "primitives.limits",
+    "Player": "primitives.player",
     "Trajectory": "primitives.trajectory",
+    "Tuning": "primitives.tuning",
     "find_optima": "study.find",
     "Study": "study.study",
 }

@@ -23,6 +23,14 @@ def finite(given: Any, what: str, shape: tuple[int, ...]) -> Array:
     return values.reshape(shape)
 
 
+def magnitudes(given: Any, what: str, count: int) -> Array:
+    """Return `count` values of 0 or more, given as one for all or one for each."""
+    values = floats(given, what)
+    if values.shape not in ((), (count,)) or not (np.isfinite(values) & (values >= 0)).all():
+        raise InputError(f"{what} is {show(given)}; give one number or {count}, each 0 or more")
+    return np.broadcast_to(values, count)
+
+
 def batch_size(batch: dict[str, Array], single: dict[str, Array]) -> int:
     """Check that each value has its `single` shape, or a stack of such, and count the stack."""
     stacks = {name: values for name, values in batch.items() if values.ndim > single[name].ndim}

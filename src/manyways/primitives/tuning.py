@@ -9,10 +9,11 @@ from scipy.interpolate import BSpline
 from manyways.core.errors import InputError
 from manyways.core.problem import Problem
 from manyways.core.ranges import Range
-from manyways.core.values import Array, floats, positive, show, whole
+from manyways.core.values import Array, positive, show, whole
 from manyways.primitives import basis
 from manyways.primitives.dmp import DMP
 from manyways.primitives.limits import LimitError
+from manyways.primitives.sizes import magnitudes
 from manyways.primitives.trajectory import Trajectory
 
 DEFAULT_BENDS = 5  # more allow finer changes, but need more trials and larger accelerations
@@ -122,7 +123,7 @@ class Tuning:
         if kind == "orientation":
             dmp.replace(turns=np.zeros((3, dmp.n_weights)))  # refuses a DMP that does not turn
         labels = ("x", "y", "z") if kind == "orientation" else dmp.names
-        spreads = given if by_bump else _spreads(given, kind, len(labels))
+        spreads = given if by_bump else magnitudes(given, f"the spread of {kind}", len(labels))
         for index, label in enumerate(labels):
             name = label.replace("[", "(").replace("]", ")")  # brackets index a block
             reach = self._span * spreads[..., index].max()
@@ -139,14 +140,6 @@ class Tuning:
         self._ranges[name] = bounds
         self._start += [start] * bounds.size
         self._spread += np.broadcast_to(spread, bounds.size).tolist()
-
-
-def _spreads(given: Any, kind: str, count: int) -> Array:
-    what = f"the spread of {kind}"
-    spreads = floats(given, what)
-    if spreads.shape not in ((), (count,)) or not (np.isfinite(spreads) & (spreads >= 0)).all():
-        raise InputError(f"{what} is {show(given)}; give one number or {count}, each 0 or more")
-    return np.broadcast_to(spreads, count)
 
 
 def _bumps(count: int, n_weights: int) -> Array:
