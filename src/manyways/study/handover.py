@@ -9,10 +9,12 @@ from manyways.core.space import Space
 from manyways.core.values import Array
 from manyways.policies.model import Model
 from manyways.searches.base import Pending, Proposal
-from manyways.searches.mixture import search as late
-from manyways.searches.surrogate import search as early
+from manyways.searches.mixture import Mixture
+from manyways.searches.mixture.state import State as MixtureState
+from manyways.searches.surrogate import Surrogate
+from manyways.searches.surrogate.search import State as SurrogateState
 
-_EARLY, _LATE = early.Surrogate(), late.Mixture()
+_EARLY, _LATE = Surrogate(), Mixture()
 _EARLY_NOTE = -np.inf  # tells the first search's trials from added ones, and from the second's
 
 
@@ -20,8 +22,8 @@ _EARLY_NOTE = -np.inf  # tells the first search's trials from added ones, and fr
 class State:
     space: Space
     seed: int
-    surrogate: early.State | None
-    mixture: late.State | None = None
+    surrogate: SurrogateState | None
+    mixture: MixtureState | None = None
     backlog: list[Array] = field(default_factory=list)  # every result, until the handover
     proposed: int = 0  # how many of those `Surrogate` proposed
 
