@@ -1,0 +1,1 @@
+"""`Mixture` on many cheap trials, beside its peers."""
