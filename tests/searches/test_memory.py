@@ -102,3 +102,27 @@ def test_a_study_goes_on_in_a_new_process_as_if_unbroken(tmp_path):
     """
     output = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path)
     assert json.loads(output) == expected
+
+
+@each_search
+def test_under_noise_an_optimum_tells_the_truth_about_its_peak(search):
+    def cost(params):
+        return 2 * (params[0] - 6) ** 2 + 50 * params[1] ** 2
+
+    problem, scores = mw.Problem({"x": (0, 10), "y": (-1, 1)}, minimize=True), []
+    for seed in range(8):
+        study, noise = mw.Study(problem, search, seed=seed), np.random.default_rng(seed)
+        study.run(lambda trial, noise=noise: cost(trial.params) + noise.normal(), 400)
+        best = study.policy().optima()[0]
+        scores.append((best.reward - cost(best.params)) / best.reward_std)
+        assert best.tolerance(2.0) == pytest.approx([1.0, 0.2], rel=0.35)
+        shaken = {o.label: o.reward for o in study.policy().optima(noise=[1.0, 0.2])}
+        assert shaken[best.label] - best.reward == pytest.approx(4.0, rel=0.5)
+    assert 0.4 < np.sqrt(np.mean(np.square(scores))) < 1.6
+
+
+def test_under_execution_noise_a_narrow_peak_loses_no_more_than_its_height():
+    study = mw.Study(mw.Problem(SQUARE), mw.PoWER(), seed=0)
+    study.run(lambda trial: np.exp(bowl(trial) / (2 * 0.06**2)), 300)
+    [shaken] = study.policy().optima(noise=0.15)
+    assert shaken.reward == pytest.approx(0.06**2 / (0.06**2 + 0.15**2), abs=0.1)

@@ -1,5 +1,6 @@
 """What PoWER, SplitMergeEM and CREPS share: Gaussians fitted to the latest successful trials."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,12 +10,16 @@ from manyways.core.rows import REWARD, TICK, Rows, row_width
 from manyways.core.space import Space
 from manyways.core.values import Array, Indices
 from manyways.numerics.gaussian import draw_mixture
-from manyways.numerics.local import fit_local
+from manyways.numerics.local import Sample, fit_local, peak_depth, settle_curvature
 from manyways.policies.experts import Expert, context_features, feature_count
 
 # After this many failures in a row, each further one widens the search until a trial succeeds.
 PATIENCE, WIDENING = 5, 1.2
 WIDEST = 0.25  # the variance at which widening stops: half of a range is one deviation
+# The first this many trials are archived, and then ever fewer: as many again each time that the
+# count grows by a factor e. They show the shape of a peak after the search has closed in on it.
+ARCHIVED = 100
+SCATTERED = 15  # the first trials, which lie wide enough to show where a peak levels out
 
 
 @dataclass
@@ -24,13 +29,14 @@ class Memory:
     space: Space
     seed: int
     matrix: Array
+    archive: Array
     successes: int = 0
     failures_in_a_row: int = 0
 
     @classmethod
     def empty(cls, space: Space, seed: int) -> "Memory":
         """Return the memory before any trial."""
-        return cls(space, seed, np.empty((0, row_width(space))))
+        return cls(space, seed, *np.empty((2, 0, row_width(space))))
 
     @property
     def rows(self) -> Rows:
@@ -43,12 +49,19 @@ class Memory:
         fresh = results.matrix[~failed]
         if len(fresh):
             self.failures_in_a_row = int(failed[::-1].argmin())
+            self._archive(fresh)
             self.successes += len(fresh)
             joined = np.concatenate([self.matrix, fresh])
             self.matrix = joined.take(joined[:, TICK].argsort(kind="stable"), axis=0)
         else:
             self.failures_in_a_row += len(results)
         return len(fresh)
+
+    def _archive(self, fresh: Array) -> None:
+        first = self.successes
+        kept = [row for row in range(len(fresh)) if _shelf(first + row) < _shelf(first + row + 1)]
+        if kept:
+            self.archive = np.concatenate([self.archive, fresh[kept]])
 
     def forget(self, window: int, keep_best: int = 0) -> None:
         """Drop all but the latest `window` trials and the `keep_best` best."""
@@ -73,17 +86,33 @@ class Memory:
 
     def expert(self, label: int, weight: float, mean: Array, covariance: Array) -> Expert:
         """Describe a Gaussian, whose `mean` has a row for each context feature, as a way."""
-        rows = self.rows
-        features = context_features(rows.contexts)
-        offsets = rows.points - (features[:, : len(mean)] @ mean).clip(0.0, 1.0)
         counts = [feature_count(self.space.n_context, degree) for degree in range(3)]
-        n_features = max(count for count in counts if count == 1 or 4 * count <= len(rows))
-        trend = features[:, :n_features]
+        n_features = max(count for count in counts if count == 1 or 4 * count <= len(self.matrix))
+        recent = self._around(mean, self.matrix, n_features)
         if self.space.drift:
-            age = rows.ticks[-1] - rows.ticks
-            trend = np.column_stack([trend, age / max(age[0], 1.0)])
-        reward, error, curvature = fit_local(offsets, rows.rewards, covariance, trend)
-        return Expert(label, mean, reward[:n_features], error, weight, covariance, curvature)
+            age = self.rows.ticks[-1] - self.rows.ticks
+            recent = wide = recent._replace(trend=np.c_[recent.trend, age / max(age[0], 1.0)])
+        else:
+            older = self.archive[self.archive[:, TICK] < self.matrix[0, TICK]]
+            wide = self._around(mean, np.concatenate([older, self.matrix]), n_features)
+        fit = fit_local(recent, covariance)
+        reward, curvature = fit.level[:n_features], settle_curvature(fit, wide)
+        first = self._around(mean, self.archive[:SCATTERED], n_features)
+        depth = peak_depth(first.offsets, first.trend @ reward - first.rewards, curvature)
+        # One error serves for all contexts, so it is taken over those that were tried.
+        error = math.sqrt(np.square(recent.trend * fit.level_errors)[:, :n_features].mean(0).sum())
+        return Expert(label, mean, reward, error, weight, covariance, curvature, depth)
+
+    def _around(self, mean: Array, matrix: Array, n_features: int) -> Sample:
+        rows = Rows(matrix, self.space)
+        features = context_features(rows.contexts)
+        centres = self.space.snap((features[:, : len(mean)] @ mean).clip(0.0, 1.0))
+        return Sample(rows.points - centres, rows.rewards, features[:, :n_features])
+
+
+def _shelf(count: int) -> int:
+    """Return how many of `count` trials are archived."""
+    return count if count <= ARCHIVED else int(ARCHIVED * (1 + math.log(count / ARCHIVED)))
 
 
 def noise_floor(space: Space, variance: float) -> Array:

@@ -71,6 +71,7 @@ class PoWER:
         """Return the mean as the only way."""
         if state.memory.successes < self.elite:
             self._refit(state)
+        state.memory.forget(self.window or RECENT)  # an old elite was lucky, and would flatter it
         return Experts([state.memory.expert(0, 1.0, state.mean[None], state.covariance)])
 
     def _refit(self, state: PoWERState) -> None:
