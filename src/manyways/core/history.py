@@ -15,6 +15,7 @@ from manyways.core.values import Array
 STATES = ("pending", "told", "failed", "discarded")
 PENDING, TOLD, FAILED, DISCARDED = range(4)
 _STATE_AFTER = {"tell": TOLD, "correct": TOLD, "fail": FAILED, "discard": DISCARDED}
+_COUNTS = (0, 1, 1, 0)  # whether a trial in each state is finished, as `run` counts
 # Searches square rewards, and some users mark a bad trial with the largest float there is.
 LARGEST = 1e100
 
@@ -48,7 +49,6 @@ class History:
         self.ran_at: dict[int, float] = {}
         self.finished = 0  # trials asked for here, and now told or failed
         self.settings = ""
-        self.events = 0
         # A search reads `learned` in order, stopping at each of `marks` as the asks did. An event
         # that revises the past starts a new `epoch`, in which it reads from the top again.
         self.learned = array("q")
@@ -73,9 +73,10 @@ class History:
 
     def stage(self, params: Array, contexts: Array, points: Array, notes: Array | None) -> None:
         """Hold the values of the next trials, which exist once their events are applied."""
-        new = slice(self.count, self.count + len(params))
-        if new.stop > len(self.states):
-            self._grow(new.stop)
+        first, stop = self.count, self.count + len(params)
+        if stop > len(self.states):
+            self._grow(stop)
+        new = first if stop == first + 1 else slice(first, stop)  # an index is the quicker
         self.params[new] = params
         self._points[new] = points
         self._notes[new] = np.nan if notes is None else notes
@@ -84,71 +85,87 @@ class History:
 
     def apply(self, event: Event) -> None:
         """Apply one event."""
-        kind = event.kind
+        kind, trial = event.kind, event.trial
         if kind == "ask" or kind == "add":
-            self._begin(event)
+            if trial != self.count:
+                raise ValueError(f"trial {trial} where trial {self.count} was due")
+            if kind == "add":
+                self._place(trial, event.ran_at)
+            self.begin(1, event.at, event.owner, event.seen or 0, event.key)
         elif kind == "settings":
             self.settings = event.text or ""
             self._revise()
-        elif not 0 <= event.trial < self.count:
-            raise ValueError(f"a {kind} for trial {event.trial}, which was never asked")
+        elif not 0 <= trial < self.count:
+            raise ValueError(f"a {kind} for trial {trial}, which was never asked")
         elif kind != "claim":
             self._end(event)
-        elif event.trial in self.pending:
-            self.pending[event.trial] = event.owner
+        elif trial in self.pending:
+            self.pending[trial] = event.owner
             self.claimed_at[event.owner] = event.at
-        self.events += 1
 
-    def _begin(self, event: Event) -> None:
-        trial = event.trial
-        if trial != self.count:
-            raise ValueError(f"trial {trial} where trial {self.count} was due")
-        self.asked_at[trial] = event.at
-        if event.key is not None:
-            self.keys[event.key] = trial
-        if event.seen and self.last_mark < event.seen <= len(self.learned):
-            self.marks.append(event.seen)
-            self.last_mark = event.seen
-        if event.kind == "add":
-            self.added.add(trial)
-        if event.ran_at is None:
-            self._latest = event.at
+    def begin(self, n: int, at: float, owner: str, seen: int, key: str | None) -> None:
+        """Make the next `n` staged trials pending. Their search had read `seen` results."""
+        first = self.count
+        for trial in range(first, first + n):
+            self.asked_at[trial] = at
+            self.pending[trial] = owner
+        self.count = first + n
+        if key is not None:
+            self.keys[key] = first
+        if self.last_mark < seen <= len(self.learned):
+            self.marks.append(seen)
+            self.last_mark = seen
+        if first not in self.ran_at:
+            self._latest = at
+
+    def finish(self, trial: int, reward: float, at: float, state: int = TOLD) -> None:
+        """Give a pending trial its first outcome."""
+        del self.pending[trial]
+        self.told_at[trial] = at
+        self._set_outcome(trial, state, reward)
+        if state == DISCARDED:
+            self._unlearned.add(trial)
         else:
-            self.ran_at[trial] = event.ran_at
-            if event.ran_at < self._latest and self.space.drift is not False:
+            self.learned.append(trial)
+
+    def _place(self, trial: int, ran_at: float | None) -> None:
+        self.added.add(trial)
+        if ran_at is not None:
+            self.ran_at[trial] = ran_at
+            if ran_at < self._latest and self.space.drift is not False:
                 self._revise()
-            self._latest = max(self._latest, event.ran_at)
-        self.count = trial + 1
-        self.pending[trial] = event.owner
+            self._latest = max(self._latest, ran_at)
 
     def _end(self, event: Event) -> None:
         trial, state = event.trial, _STATE_AFTER[event.kind]
-        before = self.states[trial]
-        if before != PENDING:
-            self.reasons.pop(trial, None)
-            self.rewards[trial] = self.rewards[trial] if state == DISCARDED else math.nan
+        reward = self.rewards[trial] if state == DISCARDED else math.nan
         if event.params is not None or event.context is not None:
             self._record_what_ran(event)
         if state == TOLD:
-            self._record_result(event)
+            reward = self._record_result(event)
+        if trial in self.pending:
+            self.finish(trial, reward, event.at, state)
+        else:
+            self.reasons.pop(trial, None)
+            self._set_outcome(trial, state, reward)
+            if trial in self._unlearned:
+                self._unlearned.remove(trial)
+                self.learned.append(trial)
+            else:
+                self._revise()
         if event.text is not None:
             self.reasons[trial] = event.text
         if event.info is not None:
             self.infos[trial] = event.info
-        if trial not in self.added:
-            self.finished += (state != DISCARDED) - (before in (TOLD, FAILED))
 
-        if before == PENDING and state == DISCARDED:
-            self._unlearned.add(trial)
-        elif before == PENDING or trial in self._unlearned:
-            self._unlearned.discard(trial)
-            self.learned.append(trial)
-        else:
-            self._revise()
-        if before == PENDING:
-            self.told_at[trial] = event.at
+    def _set_outcome(self, trial: int, state: int, reward: float) -> None:
+        if trial not in self.added:
+            self.finished += _COUNTS[state] - _COUNTS[self.states[trial]]
         self.states[trial] = state
-        self.pending.pop(trial, None)
+        self.rewards[trial] = reward
+        if abs(reward) > LARGEST:
+            reward = math.copysign(LARGEST, reward)
+        self.rows[trial, REWARD] = self._sign * reward
 
     def _record_what_ran(self, event: Event) -> None:
         if event.params is not None:
@@ -157,20 +174,17 @@ class History:
         if event.context is not None:
             self._set_contexts(event.trial, np.frombuffer(event.context))
 
-    def _record_result(self, event: Event) -> None:
+    def _record_result(self, event: Event) -> float:
         trial, reward = event.trial, event.reward
         if reward is None or (event.reached is None) != (self.space.n_targets == 0):
             raise ValueError(f"an incomplete result for trial {trial}")
-        self.rewards[trial] = reward
-        if not -LARGEST < reward < LARGEST:
-            reward = math.copysign(LARGEST, reward)
-        self.rows[trial, REWARD] = self._sign * reward
         if event.reached is not None:
             reached, cost = np.frombuffer(event.reached), event.cost or 0.0
             self.outcomes[trial] = [*reached, cost]
             scaled = (reached - self.problem.target_box.low) * self.space.target_roots
             self.rows[trial, self._reached_at :] = scaled
             self.rows[trial, COST] = min(max(cost, -LARGEST), LARGEST)
+        return reward
 
     def _set_contexts(self, trials: int | slice, contexts: Array) -> None:
         self.contexts[trials] = contexts

@@ -80,7 +80,7 @@ class Box:
             over = self._origin + self._width > self.high
             self._width[over] = np.nextafter(self._width[over], 0)
         # NumPy is several times quicker on small arrays of the same shape than on broadcast ones.
-        self._line = {1: (self._origin, self._width), 2: (self._origin[None], self._width[None])}
+        self._line = (self._origin, self._width), (self._origin[None], self._width[None])
 
     def _straighten(self, values: Array) -> Array:
         free = values[..., self.free]
@@ -92,8 +92,9 @@ class Box:
 
     def from_unit(self, points: Array) -> Array:
         """Map points of the unit cube to users' values, on their steps and within bounds."""
-        origin, width = self._line[min(points.ndim, 2)]
-        free = points * width + origin
+        origin, width = self._line[points.ndim > 1]
+        free = points * width
+        free += origin
         if self._linear:
             return free
         values = np.empty((*points.shape[:-1], self.size))

@@ -4,7 +4,7 @@ import os
 import socket
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
@@ -27,6 +27,7 @@ class Log:
         self.history = history
         self.owner = this_process()
         self.lock = threading.RLock()
+        self.events = 0  # how many the history has taken in
 
     def refresh(self) -> None:
         """Catch up with other processes."""
@@ -34,26 +35,30 @@ class Log:
     def writing(self) -> AbstractContextManager[Any]:
         """Return a block in which the history is current and nobody else writes.
 
-        It may call `append` or `ask` once. The history shows the effect when the block has ended.
+        It may write once. The history shows the effect when the block has ended.
         """
         return self.lock
 
     def append(self, events: list[Event]) -> None:
         """Log events, all or none."""
-        if len(events) == 1:  # a new trial with its values in the event has a result beside it
-            self.history.apply(events[0])
-        else:
-            self.history.replay(events)
+        self.history.replay(events)
+        self.events += len(events)
 
     def ask(
         self, values: tuple[Array, Array, Array, Array | None], seen: int, key: str | None
     ) -> None:
         """Log new trials from their params, contexts, points and notes."""
-        history = self.history
-        history.stage(*values)
-        event = Event("ask", 0, time.time(), self.owner, seen=seen, key=key)
-        for event.trial in range(history.count, history.count + len(values[0])):
-            history.apply(event)
+        count = len(values[0])
+        self.history.stage(*values)
+        self.history.begin(count, time.time(), self.owner, seen, key)
+        self.events += count
+
+    def tell(self, trials: Sequence[int], rewards: Sequence[float]) -> None:
+        """Log a plain reward for each of these pending trials."""
+        now = time.time()
+        for i, trial in enumerate(trials):
+            self.history.finish(trial, rewards[i], now)
+        self.events += len(trials)
 
 
 class FileLog(Log):
@@ -68,9 +73,9 @@ class FileLog(Log):
     def refresh(self) -> None:
         if self._torn:
             self.history.clear()
-            self._torn = False
+            self.events, self._torn = 0, False
         try:
-            for events in self.database.events(after=self.history.events):
+            for events in self.database.events(after=self.events):
                 self._replay(events)
         except StorageError:
             raise
@@ -79,7 +84,7 @@ class FileLog(Log):
 
     def _replay(self, events: list[Event]) -> None:
         self._torn = True
-        self.history.replay(events)
+        super().append(events)
         self._torn = False
 
     @contextmanager
@@ -107,3 +112,7 @@ class FileLog(Log):
             event.note = None if notes is None else notes[i].tobytes()
             events.append(event)
         self.append(events)
+
+    def tell(self, trials: Sequence[int], rewards: Sequence[float]) -> None:
+        now, pairs = time.time(), zip(trials, rewards, strict=True)
+        self.append([Event("tell", trial, now, self.owner, reward) for trial, reward in pairs])

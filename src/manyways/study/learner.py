@@ -54,8 +54,10 @@ class Learner:
 
     def advance(self) -> Any:
         """Return the state for an ask, which has learned from every result so far."""
-        self._follow_asks()
-        if (known := len(self._history.learned)) > self._read:
+        history = self._history
+        if self._epoch != history.epoch or history.last_mark > self._read:
+            self._follow_asks()
+        if (known := len(history.learned)) > self._read:
             self._learn(known)
         return self._state
 
@@ -99,10 +101,9 @@ class Learner:
         """Take the steps that the logged asks took, whichever process made them."""
         if self._epoch != self._history.epoch:
             self._restart()
-        if self._history.last_mark > self._read:
-            marks = self._history.marks
-            for mark in marks[bisect.bisect_right(marks, self._read) :]:
-                self._learn(mark)
+        marks = self._history.marks
+        for mark in marks[bisect.bisect_right(marks, self._read) :]:
+            self._learn(mark)
 
     def _restart(self) -> None:
         history, restored = self._history, None

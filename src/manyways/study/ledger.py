@@ -44,22 +44,33 @@ class Ledger:
         if reached is not None or cost is not None or info is not None:
             reward = inputs.as_result(reward, reached, cost, info)
         with self._log.writing():
+            if (
+                type(trial) is Trial
+                and trial.origin is self._origin
+                and params is context is None
+                and self._is_plain(trial.id, reward)
+            ):
+                self._log.tell((trial.id,), (float(reward),))  # type: ignore[arg-type]
+                return
             event = self._told("tell", trial, reward, params, context)
             if self._is_news(event):
                 self._log.append([event])
 
     def tell_many(self, trials: Iterable[Trial | int], rewards: Iterable[float | Result]) -> None:
         """Record a number or a `Result` for each trial, all or none."""
-        if not isinstance(trials, Iterable) or not isinstance(rewards, Iterable):
+        own = type(trials) is Trials and trials.origin is self._origin
+        if not (hasattr(trials, "__iter__") and hasattr(rewards, "__iter__")):
             raise InputError("tell_many takes two sequences; for one trial, call tell()")
-        own = isinstance(trials, Trials) and trials.origin is self._origin
-        trials = trials.ids if own else list(trials)  # type: ignore[attr-defined]
-        results = rewards.tolist() if hasattr(rewards, "tolist") else list(rewards)
-        if len(results) != len(trials):
-            raise InputError(f"there are {len(results)} rewards for {len(trials)} trials")
+        given: Any = trials.ids if own else list(trials)  # type: ignore[attr-defined]
+        results: Any = rewards.tolist() if hasattr(rewards, "tolist") else list(rewards)
+        if len(results) != len(given):
+            raise InputError(f"there are {len(results)} rewards for {len(given)} trials")
         with self._log.writing():
+            if own and all(map(self._is_plain, given, results)):
+                self._log.tell(given, results)
+                return
             events: dict[int, Event] = {}
-            for trial, result in zip(trials, results, strict=True):
+            for trial, result in zip(given, results, strict=True):
                 event = self._told("tell", trial, result, None, None)
                 if event.trial in events:
                     raise InputError(f"trial {event.trial} is in the batch twice; give it once")
@@ -180,11 +191,17 @@ class Ledger:
         event = self._event(kind, trial)
         if params is not None or context is not None:
             inputs.set_what_ran(event, self.problem, params, context)
-        if isinstance(result, float) and math.isfinite(result) and not self.problem.targets:
-            event.reward = float(result)  # the usual case, at a fraction of the cost
-        else:
-            inputs.set_result(event, self._history, result)
+        inputs.set_result(event, self._history, result)
         return event
+
+    def _is_plain(self, trial: int, reward: Any) -> bool:
+        """Spot the usual result, which needs no event to check it: a pending trial's reward."""
+        return (
+            isinstance(reward, float)
+            and math.isfinite(reward)
+            and trial in self._history.pending
+            and not self._history.space.n_targets
+        )
 
     def _is_news(self, event: Event) -> bool:
         if self._history.states[event.trial] == PENDING:

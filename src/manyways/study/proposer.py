@@ -75,7 +75,7 @@ class Proposer:
         points, notes = search.propose(state, contexts, self._pending)
         n = len(contexts)
         points = _in_cube(points, (n, self._space.n_params), search, "points")
-        if notes is not None and (notes.shape != (n, NOTE_SIZE) or notes.dtype != points.dtype):
+        if notes is not None and (notes.shape != (n, NOTE_SIZE) or notes.dtype.char != "d"):
             raise InputError(
                 f"{type(search).__name__} gave {notes.dtype} notes of shape {notes.shape}; "
                 f"they must be float64 of shape {(n, NOTE_SIZE)}, or None"

@@ -208,7 +208,7 @@ class Study(Ledger):
                 "pending": len(history.pending),
                 "added": len(history.added),
                 "finished": history.finished,
-                "events": history.events,
+                "events": self._log.events,
             }
 
     def backup(self, path: PathLike) -> None:
