@@ -104,6 +104,11 @@ class Box:
             values[..., place] = _nearest_step(values[..., place], span)
         return values.clip(self.low, self.high)
 
+    @property
+    def middle(self) -> Array:
+        """The values at the centre of the unit cube."""
+        return self.from_unit(np.full(len(self.free), 0.5))
+
     def slopes(self, values: Array) -> Array:
         """Return users' units per unit-cube unit at `values`, for each free entry."""
         return self._width * np.where(self._logs, values[self.free], 1.0)

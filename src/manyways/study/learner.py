@@ -1,27 +1,23 @@
 """Keeps a search's state in step with the log, so that any process can repeat it exactly."""
 
 import bisect
-import copy
 import functools
-from collections.abc import Iterator
 from time import perf_counter
 from typing import Any, get_type_hints
 
-import numpy as np
-
 from manyways.core.history import History
-from manyways.core.rows import REWARD, Rows
+from manyways.core.rows import Rows
 from manyways.policies.model import Model
 from manyways.searches.base import Search
 from manyways.store import snapshot
 from manyways.store.database import Database
 from manyways.study.choice import default_search
+from manyways.study.hindsight import model_after
 from manyways.study.settings import BUILT_IN, Settings
 
 # A snapshot is saved once it would spare a replay this many seconds, and this many times what
 # the last one cost. Saving sooner slows the trials; saving later slows reopening after a crash.
 _SPARED, _PAYBACK = 0.02, 10.0
-_RETRACED_ASKS = 500  # up to this many, looking back repeats every step that the asks took
 
 
 class Learner:
@@ -69,25 +65,7 @@ class Learner:
     def model(self) -> Model:
         """Return what has been learned, leaving the state as the last ask left it."""
         self._follow_asks()
-        state = copy.deepcopy(self._state)
-        self._update(state, self._history.results(self._read, len(self._history.learned)))
-        return self.search.policy(state)
-
-    def models(self, count: int) -> Iterator[tuple[int, Model]]:
-        """Yield what had been learned at up to `count` evenly spaced numbers of results."""
-        history = self._history
-        history.order_in_time()
-        results = history.results(0, len(history.learned))
-        first = int(np.argmin(np.isnan(results[:, REWARD]))) + 1
-        moments = np.linspace(len(results), 0, count, endpoint=False).clip(min=first)
-        stops = set(np.ceil(moments).astype(int).tolist())
-        steps = history.marks if len(history.marks) <= _RETRACED_ASKS else []
-        state, read = self.search.start(history.space, self._seed), 0
-        for stop in sorted({*stops, *(step for step in steps if step < len(results))}):
-            self._update(state, results[read:stop])
-            read = stop
-            if stop in stops:
-                yield stop, self.search.policy(copy.deepcopy(state))
+        return model_after(self.search, self._state, self._unread(len(self._history.learned)))
 
     def save(self, closing: bool = False) -> None:
         """Save a snapshot if that is worth its cost. Call this only after an ask is logged."""
@@ -119,13 +97,13 @@ class Learner:
     def _learn(self, known: int) -> None:
         began = perf_counter()
         epoch, self._epoch = self._epoch, -1  # an update that is interrupted spoils the state
-        self._update(self._state, self._history.results(self._read, known))
+        if len((results := self._unread(known)).matrix):
+            self.search.update(self._state, results)
         self._read, self._epoch = known, epoch
         self._unsaved += perf_counter() - began
 
-    def _update(self, state: Any, results: Any) -> None:
-        if len(results):
-            self.search.update(state, Rows(results, self._history.space))
+    def _unread(self, known: int) -> Rows:
+        return Rows(self._history.results(self._read, known), self._history.space)
 
     def _identity(self) -> str:
         history = self._history

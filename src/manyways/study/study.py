@@ -19,6 +19,7 @@ from manyways.policies.policy import Policy
 from manyways.searches.base import Search
 from manyways.store.log import FileLog
 from manyways.study import inputs
+from manyways.study.hindsight import Hindsight
 from manyways.study.learner import Learner
 from manyways.study.ledger import Ledger
 from manyways.study.opening import Given, open_log
@@ -72,6 +73,7 @@ class Study(Ledger):
         self._proposer = Proposer(log.history, seed)
         self._no_context = None if self.problem.context else np.empty((1, 0))
         self._policy: tuple[tuple[int, int], Policy] | None = None
+        self._hindsight: Hindsight | None = None
         self._has_asked = False
 
     @property
@@ -174,11 +176,14 @@ class Study(Ledger):
             return self._policy[1]
 
     def policies(self, count: int = 20) -> list[tuple[int, Policy]]:
-        """Return the policy at up to `count` evenly spaced numbers of results, with each number."""
+        """Return up to `count` pairs of a number of results and the policy then, up to now."""
         with self._log.lock:
-            self._count_results()
-            models = self._learner.models(whole(count, "count"))
-            return [(used, Policy(self.problem, model, used)) for used, model in models]
+            latest = self.policy()
+            if self._hindsight is None:
+                self._hindsight = Hindsight(self._history, self.search, self.seed)
+            models = self._hindsight.models(whole(count, "count"))
+            past = [Policy(self.problem, model, used) for used, model in models.items()]
+            return [(policy.trials, policy) for policy in (*past, latest)]
 
     def _count_results(self) -> int:
         self._log.refresh()
