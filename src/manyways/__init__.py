@@ -27,6 +27,8 @@ if TYPE_CHECKING:
     from manyways.searches.surrogate import Surrogate as Surrogate
     from manyways.study.find import find_optima as find_optima
     from manyways.study.study import Study as Study
+    from manyways.tables.exporting import write_trials as write_trials
+    from manyways.tables.importing import add_trials as add_trials
 
 __version__ = "0.1.0"
 
@@ -54,6 +56,8 @@ _HOMES = {
     "Tuning": "primitives.tuning",
     "find_optima": "study.find",
     "Study": "study.study",
+    "add_trials": "tables.importing",
+    "write_trials": "tables.exporting",
 }
 __all__ = list(_HOMES)
 __getattr__, __dir__ = load_on_first_use(globals(), _HOMES, ("plot", "report", "tasks", "testing"))

@@ -6,14 +6,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from manyways.tables.reader import read_table
-from manyways.tables.writer import csv_text, write_csv
+from manyways.tables.writer import csv_bytes, write_csv
 
 AWKWARD = st.lists(st.text("=+-@'\";,\t\r\n #a1é", max_size=8).map(str.rstrip), min_size=1)
 
 
 @given(AWKWARD)
 def test_text_never_starts_a_formula_whatever_the_separator(texts):
-    text = csv_text({"id": range(len(texts)), "=reason": texts})
+    text = csv_bytes({"id": range(len(texts)), "=reason": texts}).decode()
     for separator in ",;\t":
         for row in csv.reader(io.StringIO(text, newline=""), delimiter=separator):
             assert not any(cell.lstrip(" ").startswith(tuple("=+-@")) for cell in row)

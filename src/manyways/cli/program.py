@@ -35,7 +35,7 @@ class Program(click.Group):
     def main(self, *args: Any, **options: Any) -> NoReturn:
         try:
             with warnings.catch_warnings():
-                warnings.showwarning = lambda message, *_, **__: note(f"warning: {_line(message)}")
+                warnings.showwarning = lambda message, *_, **__: _warn(message)
                 sys.exit(super().main(*args, **{**options, "standalone_mode": False}))
         except click.exceptions.NoArgsIsHelpError as error:
             click.echo(error.format_message())
@@ -76,6 +76,12 @@ def write(output: str | bytes) -> None:
         with suppress(OSError):
             sys.stdout.close()  # or else Python tries again as it exits, with a traceback
         raise errors.StorageError(f"cannot write the output: {error.strerror}") from None
+
+
+def _warn(message: object) -> None:
+    from tqdm import tqdm
+
+    tqdm.write(f"warning: {_line(message)}", sys.stderr)  # above the progress bar, if there is one
 
 
 def _stop(message: str, code: int) -> NoReturn:

@@ -119,6 +119,42 @@ def correct(path: str, trial: int, as_json: bool, **result: Any) -> None:
     _confirm(trial, "told", as_json)
 
 
+def _renames(_context: click.Context, _option: click.Parameter, given: tuple[str, ...]) -> Any:
+    for pair in given:
+        if "=" not in pair:
+            raise click.BadParameter(f"{pair!r} is not like tau=Duration.")
+    return dict(pair.split("=", 1) for pair in given)
+
+
+@click.command()
+@options.study
+@click.argument("table", metavar="TABLE")
+@click.option("--reward-column", metavar="COLUMN", help="Holds the reward, if not named so.")
+@click.option("--time-column", metavar="COLUMN", help="Holds when each trial was run.")
+@click.option(
+    "--column",
+    "columns",
+    multiple=True,
+    metavar="NAME=COLUMN",
+    callback=_renames,
+    help="The column for a name, where they differ.",
+)
+@options.by_name("--context", "context", "A context that held for all rows, and has no column.")
+@click.option("--sheet", metavar="NAME", help="The sheet, if several would fit.")
+@click.option("--blank", type=click.Choice(["skip", "fail"]), help="For rows with no result.")
+@click.option(
+    "--repeats", type=click.Choice(["skip", "add"]), help="For rows that another table had too."
+)
+@options.as_json
+def add(path: str, table: str, as_json: bool, **how: Any) -> None:
+    """Add past trials from CSV or XLSX.
+
+    Columns are matched by name. All rows are added or none, and a row is never added twice.
+    """
+    imported = mw.add_trials(options.open_study(path), table, **how)
+    answer(imported, imported, as_json)
+
+
 def _require_result(result: dict[str, Any]) -> None:
     if result["reward"] is None and result["reached"] is None:
         raise InputError("the result is missing; give --reward, or with targets --reached")
@@ -128,4 +164,4 @@ def _confirm(trial: int, state: str, as_json: bool) -> None:
     answer({"id": trial, "state": state}, f"Trial {trial} is {state}.", as_json)
 
 
-COMMANDS = [new, ask, tell, fail, discard, correct]
+COMMANDS = [new, ask, tell, fail, discard, correct, add]

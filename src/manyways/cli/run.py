@@ -11,7 +11,6 @@ import click
 
 import manyways as mw
 from manyways.cli import options
-from manyways.cli.look import ways
 from manyways.cli.program import TaskError, answer, note
 from manyways.cli.tasks import BUILT_IN, load_task
 from manyways.core.errors import InputError
@@ -57,16 +56,14 @@ def run(name: str, report: str | None, trace: bool, as_json: bool, **given: Any)
             task = load_task(name)
             study, until = _open(task, name in BUILT_IN, given)
             _learn(study, task, until, name, given)
-            if write_report:
+            if report and write_report:
                 write_report(study, report)
     except TaskError as error:
         if trace:
             traceback.print_exception(error.__cause__)
         raise
 
-    context = given["contexts"] if given["contexts"] != "choose" else None
-    data, table = ways(study.policy(), context)
-    answer({"study": study.path and str(study.path), **study.status(), **data}, table, as_json)
+    _summarise(study, given["contexts"], as_json)
     if report:
         note(f"The report is in {report}")
     elif study.path:
@@ -126,3 +123,19 @@ def _learn(study: "mw.Study", task: Any, until: int, name: str, given: dict[str,
         raise
     if failed := study.status()["failed"]:
         note(f"{failed:,} of the trials failed.")
+
+
+def _summarise(study: "mw.Study", context: Any, as_json: bool) -> None:
+    """Print the ways in the context that the run was held to, or else in the middle one."""
+    import numpy as np
+
+    policy, box = study.policy(), study.problem.context_box
+    middle = box.from_unit(np.full(len(box.free), 0.5))
+    values = middle if context in (None, "choose") else box.read(context)
+    data = {
+        "study": study.path and str(study.path),
+        **study.status(),
+        "context": box.by_name(values),
+        "optima": [optimum.to_dict() for optimum in policy.optima(values)],
+    }
+    answer(data, policy.summary(values), as_json)

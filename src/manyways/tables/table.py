@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from manyways.core.errors import InputError
 from manyways.core.files import PathLike
-from manyways.core.values import Array, Indices, show
+from manyways.core.values import Array, Indices, Mask, show
 from manyways.tables.cells import BLANKS, is_number, key, moment, time_of_day
 from manyways.tables.writer import unguard
 
@@ -75,9 +75,19 @@ class Table:
         cells = (cell for block in self._blocks for cell in block[:, column].tolist())
         return any(is_number(cell.strip()) for cell in cells)
 
-    def numbers(self, column: int, *, blanks: bool = False) -> Array:
-        """Return a column as finite floats. With `blanks`, empty cells and "n/a" give NaN."""
-        cells = plain = self._cells(column)
+    def numbers(self, column: int, *, blanks: bool = False, rows: Mask | None = None) -> Array:
+        """Return a column as finite floats. With `blanks`, empty cells and "n/a" give NaN.
+
+        If only some `rows` are wanted, the others give NaN whatever they hold.
+        """
+        if rows is None:
+            return self._numbers(self._cells(column), column, blanks)
+        cells = self._cells(column)
+        cells[~rows] = "0"
+        return np.where(rows, self._numbers(cells, column, blanks), np.nan)
+
+    def _numbers(self, cells: NDArray[Any], column: int, blanks: bool) -> Array:
+        plain = cells
         if self._marks or _holds(cells, ",").any():
             self._refuse_doubtful_marks(cells, column)
             plain = np.strings.replace(cells, ",", ".")

@@ -2,12 +2,14 @@
 
 import csv
 import io
+import os
 import re
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
+from manyways.core.errors import InputError
 from manyways.core.files import PathLike, write_bytes
 
 # A spreadsheet may start a cell after any of these, as its separator depends on the locale.
@@ -28,20 +30,22 @@ def unguard(text: str) -> str:
     return _GUARD.sub("", text) if "'" in text else text
 
 
-def csv_text(columns: Mapping[str, Any]) -> str:
-    """Return columns of equal length as CSV. Floats keep every digit; None and NaN are empty."""
+def csv_bytes(columns: Mapping[str, Any]) -> bytes:
+    """Return equal columns as UTF-8 CSV. Floats keep all digits; None and NaN are empty."""
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow(map(guard, columns))
     for first in range(0, max(map(len, columns.values()), default=0), _CHUNK_ROWS):
         chunk = (_cells(column[first : first + _CHUNK_ROWS]) for column in columns.values())
         writer.writerows(zip(*chunk, strict=True))
-    return text.getvalue()
+    return text.getvalue().encode(errors="backslashreplace")
 
 
 def write_csv(path: PathLike, columns: Mapping[str, Any]) -> None:
-    """Write `csv_text(columns)` to a file as UTF-8, in one step."""
-    write_bytes(path, csv_text(columns).encode(errors="backslashreplace"))
+    """Write `csv_bytes(columns)` to a file, in one step."""
+    if os.fspath(path).lower().endswith((".xlsx", ".xls", ".ods")):
+        raise InputError(f"tables are written as CSV, which spreadsheets open; name {path} .csv")
+    write_bytes(path, csv_bytes(columns))
 
 
 def _cells(column: Any) -> list[Any]:
