@@ -16,6 +16,7 @@ from manyways.cli.tasks import BUILT_IN, load_task
 from manyways.core.errors import InputError
 
 OWN_TRIALS = 100  # for the user's own task, where --trials is left out
+_POSITIVE = click.FloatRange(0, min_open=True)
 _TASKS = "\n".join(f"  {name:<15}{line}" for name, (_, _, line) in BUILT_IN.items())
 
 
@@ -39,7 +40,7 @@ _TASKS = "\n".join(f"  {name:<15}{line}" for name, (_, _, line) in BUILT_IN.item
 @options.seed
 @click.option("--workers", type=click.IntRange(1), default=1, metavar="N", help="Run N at a time.")
 @click.option("--batch", type=click.IntRange(1), default=1, metavar="N", help="Ask N at a time.")
-@click.option("--timeout", type=float, metavar="SECONDS", help="Fail a trial that takes longer.")
+@click.option("--timeout", type=_POSITIVE, metavar="SECONDS", help="Fail any slower trial.")
 @click.option("--retry-pending", is_flag=True, help="Repeat trials that an earlier run left.")
 @click.option("--report", metavar="FILE", help="Write an HTML report at the end.")
 @click.option("--traceback", "trace", is_flag=True, help="Show all of an exception in your task.")
@@ -50,13 +51,17 @@ def run(name: str, report: str | None, trace: bool, as_json: bool, **given: Any)
     The function takes a trial and returns its reward. Ctrl-C stops the run, and the same command
     resumes its study.
     """
-    write_report = report and mw.report.write_report  # a missing extra shows before any trial
+    if report:  # these two faults must not wait for the end of the run
+        from manyways.report import write_report
+
+        if not os.access(os.path.dirname(report) or ".", os.W_OK):
+            raise InputError(f"cannot write {report}; check that you may write to its folder")
     try:
         with redirect_stdout(sys.stderr) if as_json else nullcontext():  # a task may print
             task = load_task(name)
             study, until = _open(task, name in BUILT_IN, given)
             _learn(study, task, until, name, given)
-            if report and write_report:
+            if report:
                 write_report(study, report)
     except TaskError as error:
         if trace:
@@ -82,11 +87,13 @@ def _open(task: Any, is_built_in: bool, given: dict[str, Any]) -> tuple["mw.Stud
     if path is None and not is_built_in:
         path = f"{task.name}.study"  # these trials may be costly, so they are always kept
     is_new = path is None or not os.path.exists(path)
-    if problem is None:
+    if not isinstance(problem, mw.Problem):
         if is_new:
             raise InputError("the task needs its ranges; give --problem FILE.toml")
         with mw.Study.open(path) as stored:
             problem = stored.problem
+    if given["contexts"] not in (None, "choose"):
+        problem.context_box.read(given["contexts"])
     usual = task.trials if is_built_in else OWN_TRIALS
     budget = given["trials"] or (usual if is_new else None)
     study = mw.Study(problem, given["search"], path, given["seed"], budget)
@@ -127,11 +134,8 @@ def _learn(study: "mw.Study", task: Any, until: int, name: str, given: dict[str,
 
 def _summarise(study: "mw.Study", context: Any, as_json: bool) -> None:
     """Print the ways in the context that the run was held to, or else in the middle one."""
-    import numpy as np
-
     policy, box = study.policy(), study.problem.context_box
-    middle = box.from_unit(np.full(len(box.free), 0.5))
-    values = middle if context in (None, "choose") else box.read(context)
+    values = box.middle if context in (None, "choose") else box.read(context)
     data = {
         "study": study.path and str(study.path),
         **study.status(),

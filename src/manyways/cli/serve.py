@@ -26,11 +26,11 @@ def serve(path: str, host: str, port: int, token: str | None, as_json: bool) -> 
 
     It prints its address once it listens. Port 0 takes any free port.
     """
-    from manyways import server
+    from manyways.server import serve as listen
 
     def announce(url: str) -> None:
         answer({"url": url}, url, as_json)
         note(f"Serving {path}. Open that address for the live page. Ctrl-C stops.")
 
     with suppress(KeyboardInterrupt):
-        server.serve(path, host=host, port=port, token=token, ready=announce)
+        listen(path, host=host, port=port, token=token, ready=announce)

@@ -4,8 +4,6 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
-import numpy as np
-
 from manyways.core.errors import InputError
 from manyways.core.files import PathLike
 from manyways.core.history import DISCARDED, FAILED, PENDING
@@ -93,9 +91,9 @@ def add_trials(
     past = PastRows(study.problem, matched, context or {}, blank)
 
     used = {name: past.table.names[column] for name, column in matched.taken.items()}
-    finished = np.flatnonzero(past.states != PENDING).tolist()
-    is_export = used.get(TIME) == TIME and past.table.find("told_at") is not None
-    new = Repeats(past, finished, study.keys(), study.table()).new_rows(repeats, is_export)
+    unfinished = int((past.states == PENDING).sum())
+    earlier = Repeats(past, study.keys(), study.table())
+    new = earlier.new_rows(repeats)
     added = len(study.add_many(past.trial(row, key) for row, key in new.items()))
     states = past.states[list(new)].tolist() if added else []
     return Imported(
@@ -106,9 +104,9 @@ def add_trials(
         added=added,
         failed=states.count(FAILED),
         discarded=states.count(DISCARDED),
-        known=len(finished) - added,
-        unfinished=len(past.table) - len(finished),
-        notes=past.notes,
+        known=len(past.table) - unfinished - added,
+        unfinished=unfinished,
+        notes=past.notes + earlier.notes(),
     )
 
 

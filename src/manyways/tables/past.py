@@ -29,31 +29,33 @@ _EARLIEST, _LATEST = 1e9, 1e10  # seconds, from 2001 on; a smaller number is mor
 
 
 class PastRows:
-    """The values of every row. Rows with no result yet have the state PENDING."""
+    """The values of every row. Rows with no result yet have the state PENDING.
+
+    `outcomes` holds the reward, or with targets what was reached and then the cost.
+    """
 
     def __init__(
         self, problem: Problem, matched: Matched, context: Mapping[str, Any], blank: str | None
     ) -> None:
-        self._problem, self._matched, self.table = problem, matched, matched.table
+        self.problem, self._matched, self.table = problem, matched, matched.table
         self.notes: list[str] = []
-        self.param_names = problem.param_box.names
         self.params = self._entries(problem.param_box, {})
         self.contexts = self._entries(problem.context_box, context)
         results = [matched.required(name) for name in problem.outcome_columns[:-1] or ["reward"]]
         self.states = self._states(results, blank)
-        self.results = np.column_stack([self._told_numbers(column) for column in results])
-        self.costs = np.zeros(len(self.table))
-        if problem.targets and (column := matched.optional("cost")) is not None:
-            self.costs = np.nan_to_num(self._told_numbers(column, blanks=True))
+        outcomes = [self._told_numbers(column) for column in results]
+        self.outcomes = np.column_stack([*outcomes, self._costs()] if problem.targets else outcomes)
         self._reasons, self._infos = self._texts("reason"), self._texts("info")
         self.times = self._times()
+        self.is_export = TIME in matched.taken and {TIME, "told_at"} <= set(self.table.names)
 
     def trial(self, row: int, key: str) -> PastTrial:
         """Return a finished row as a trial to add."""
         info, time = _info(self._infos[row]), self.times.item(row)
-        result = Result(self.results.item(row, 0), info=info)
-        if self._problem.targets:
-            result = Result(reached=self.results[row], cost=self.costs.item(row), info=info)
+        last = self.outcomes.item(row, -1)
+        result = Result(last, info=info)
+        if self.problem.targets:
+            result = Result(reached=self.outcomes[row, :-1], cost=last, info=info)
         state: Any = STATES[self.states[row]]
         return PastTrial(
             self.params[row],
@@ -121,6 +123,11 @@ class PastRows:
     def _told_numbers(self, column: int, *, blanks: bool = False) -> Array:
         return self.table.numbers(column, blanks=blanks, rows=self.states == TOLD)
 
+    def _costs(self) -> Array:
+        if (column := self._matched.optional("cost")) is None:
+            return np.zeros(len(self.table))
+        return np.nan_to_num(self._told_numbers(column, blanks=True))
+
     def _texts(self, name: str) -> list[str]:
         column = self._matched.optional(name)
         return [""] * len(self.table) if column is None else self.table.texts(column)
@@ -137,7 +144,7 @@ class PastRows:
                 read = self.table.numbers if unit else self.table.times
                 times = read(column, blanks=True) / (unit or 1.0)
             except InputError as error:
-                if is_named or self._problem.drift:
+                if is_named or self.problem.drift:
                     raise
                 self.notes.append(f"The dates were left out, as {error}.")
                 break

@@ -12,7 +12,8 @@ from typing import Any
 import numpy as np
 
 from manyways.core.errors import InputError
-from manyways.core.values import Array, Mask, show
+from manyways.core.history import PENDING, STATES, TOLD
+from manyways.core.values import Array, Indices, Mask, show
 from manyways.tables.matching import TIME
 from manyways.tables.past import PastRows
 
@@ -20,49 +21,80 @@ _BITS = 40  # of a number that count, as a spreadsheet keeps only 15 digits
 
 
 class Repeats:
-    """Compares the finished `rows` of a table with a study's `keys` and `trials`."""
+    """Compares a table's finished rows with a study's `keys` and its table of `trials`."""
 
-    def __init__(
-        self, past: PastRows, rows: list[int], keys: Mapping[str, int], trials: Mapping[str, Any]
-    ) -> None:
-        self._past, self._rows = past, np.array(rows, np.int64)
-        values = (past.params, past.contexts, past.results, past.costs, past.states)
-        self._digests = list(map(_digest, _rounded(np.column_stack(values).astype(float)[rows])))
+    def __init__(self, past: PastRows, keys: Mapping[str, int], trials: Mapping[str, Any]) -> None:
+        self._past, self._keys, self._trials = past, keys, trials
+        self._rows = np.flatnonzero(past.states != PENDING)
+        values = np.column_stack([past.params, past.contexts, past.outcomes, past.states * 1.0])
+        self._digests = list(map(_digest, _rounded(values[self._rows])))
+        self._here = Counter(self._digests)
         self._tables: dict[str, Counter[str]] = defaultdict(Counter)
         for key in keys:
             match key.split():
                 case ["table", source, digest, _]:
                     self._tables[source][digest] += 1
         self._is_dated = not np.isnan(past.times).all()
-        self._twins = self._find_twins(trials)
+        self._twins = self._find_twins()
 
-    def new_rows(self, choice: str | None, is_export: bool) -> dict[int, str]:
+    def new_rows(self, choice: str | None) -> dict[int, str]:
         """Return the key of each row to add. `choice` settles rows that may be true repeats."""
-        here = Counter(self._digests)
-        within = [source for source, table in self._tables.items() if table <= here]
+        within = [source for source, table in self._tables.items() if table <= self._here]
         known = self._matching(within, np.ones(len(self._rows), bool))
         doubtful = self._matching(self._tables.keys() - set(within), ~known)
-        if is_export:  # its times are exact, and so name a trial
-            known, doubtful = self._twins, np.zeros_like(known)
+        has_twin = self._twins >= 0
+        if self._past.is_export:  # its times are exact, and so each names a trial
+            known, doubtful = has_twin, np.zeros_like(known)
         elif self._is_dated:
-            known, doubtful = (known | doubtful) & self._twins, known & ~self._twins
+            known, doubtful = (known | doubtful) & has_twin, known & ~has_twin
         elif (known | doubtful).all():
             choice = choice or "skip"
         if doubtful.any() and choice is None:
+            table = self._past.table
             raise InputError(
-                f"{self._past.table.path}, lines "
-                f"{show(self._past.table.lines[self._rows[doubtful]])} equal trials imported "
-                "before, but from a table that differs; give --repeats skip if they are the same "
-                "trials, or --repeats add if they were run again"
+                f"{table.path}, lines {show(table.lines[self._rows[doubtful]])} equal trials "
+                "imported before, but from a table that differs; give --repeats skip if they are "
+                "the same trials, or --repeats add if they were run again"
             )
         source = _digest(f"{len(self._tables)}{self._digests}".encode())
         if within and known.any():
             source = max(within, key=lambda name: self._tables[name].total())
-        counts, keys = self._tables[source].copy(), {}
+        counts, keys = Counter(self._tables.get(source)), {}
         for at in np.flatnonzero(~known & ~(doubtful & (choice == "skip"))).tolist():
             counts[digest := self._digests[at]] += 1
             keys[self._rows.item(at)] = f"table {source} {digest} {counts[digest]}"
         return keys
+
+    def notes(self) -> list[str]:
+        """Name the trials whose rows have been edited since. An import never changes a trial."""
+        if self._past.is_export:
+            trials = self._contradicted()
+            note = "have another outcome in this table, and stay as they were; correct them if due"
+        else:
+            trials = self._dropped()
+            note = "came from rows that this table no longer has; discard them if they were wrong"
+        return [f"Trials {show(trials)} {note}."] * bool(trials)
+
+    def _contradicted(self) -> list[int]:
+        past, paired = self._past, self._twins >= 0
+        rows, trials = self._rows[paired], self._twins[paired]
+        outcomes = self._columns(past.problem.outcome_columns or ["reward"])[trials]
+        is_same = np.isclose(outcomes, past.outcomes[rows], rtol=2.0**-_BITS, atol=0).all(axis=1)
+        states = np.array(self._trials["state"], str)[trials]
+        is_same |= past.states[rows] != TOLD
+        return trials[~is_same | (states != np.array(STATES)[past.states[rows]])].tolist()
+
+    def _dropped(self) -> list[int]:
+        """Return the trials that this table lacks, of earlier tables that it mostly repeats."""
+        keys = (
+            f"table {source} {digest} {table[digest] - i}"
+            for source, table in self._tables.items()
+            if 2 * (missing := table - self._here).total() < table.total()
+            for digest, count in missing.items()
+            for i in range(count)
+        )
+        trials = (self._keys[key] for key in keys if key in self._keys)
+        return sorted(trial for trial in trials if self._trials["state"][trial] != "discarded")
 
     def _matching(self, sources: Iterable[str], among: Mask) -> Mask:
         """Pair each row of these earlier tables with at most one row here, a twin if possible."""
@@ -70,22 +102,24 @@ class Repeats:
         for source in sources:
             left.update(self._tables[source])
         found = np.zeros_like(among)
-        for at in np.argsort(~self._twins, stable=True).tolist():
+        for at in np.argsort(self._twins < 0, stable=True).tolist():
             if among[at] and left[self._digests[at]] > 0:
                 left[self._digests[at]] -= 1
                 found[at] = True
         return found
 
-    def _find_twins(self, trials: Mapping[str, Any]) -> Mask:
-        """Mark the rows that have the time and the parameters of one of the study's trials."""
+    def _find_twins(self) -> Indices:
+        """Return for each row a trial with its time and its parameters, or else -1."""
         past, rows = self._past, self._rows
         if not self._is_dated:
-            return np.zeros(len(rows), bool)
-        params = np.column_stack([trials[name] for name in past.param_names])
-        theirs = set(_stamped(trials[TIME], params))
-        return np.array(
-            [at in theirs for at in _stamped(past.times[rows], past.params[rows])], bool
-        )
+            return np.full(len(rows), -1)
+        theirs = _stamped(self._trials[TIME], self._columns(past.problem.param_box.names))
+        trials = {stamp: trial for trial, stamp in enumerate(theirs)}
+        ours = _stamped(past.times[rows], past.params[rows])
+        return np.array([trials.get(stamp, -1) for stamp in ours], np.int64)
+
+    def _columns(self, names: list[str]) -> Array:
+        return np.column_stack([self._trials[name] for name in names])
 
 
 def _stamped(times: Array, params: Array) -> Iterable[tuple[float, bytes]]:
@@ -94,7 +128,8 @@ def _stamped(times: Array, params: Array) -> Iterable[tuple[float, bytes]]:
 
 def _rounded(values: Array) -> list[bytes]:
     fractions, exponents = np.frexp(np.nan_to_num(values))
-    near = np.ldexp(np.rint(fractions * 2.0**_BITS), exponents - _BITS) + 0.0  # no minus zero
+    with np.errstate(over="ignore"):
+        near = np.ldexp(np.rint(fractions * 2.0**_BITS), exponents - _BITS) + 0.0  # no minus zero
     return [row.tobytes() for row in near.astype("<f8")]
 
 
