@@ -67,6 +67,25 @@ def test_each_dimension_keeps_its_own_timing_and_a_still_one_follows_the_rest():
     np.testing.assert_allclose(moved, expected, atol=0.01)
 
 
+def test_a_reach_in_radians_beside_one_in_millimetres_keeps_its_own_timing():
+    first, second = minimum_jerk(TIME), minimum_jerk(TIME - 1)
+    moved = DMP.fit(Trajectory(TIME, np.c_[first, 500 * second])).rollout(goal=[0.3, 500])
+    np.testing.assert_allclose(moved.position[:, 0], 0.3 * first, atol=1e-3)
+
+
+def test_one_tick_of_a_still_encoder_does_not_set_the_timing_of_a_moved_goal():
+    reach = minimum_jerk(TIME / 2)
+    moved = DMP.fit(Trajectory(TIME, np.c_[1e-4 * (TIME > 0.4), reach])).rollout(goal=[1, 1])
+    np.testing.assert_allclose(moved.position[:, 0], reach, atol=1e-3)
+
+
+def test_sensor_noise_does_not_become_acceleration():
+    noise = np.random.default_rng(0).normal(0, 1e-3, (len(TIME), 21))
+    replay = DMP.fit(Trajectory(TIME, minimum_jerk(TIME / 2)[:, None] + noise)).rollout()
+    true_peak = 10 / np.sqrt(3) / 2**2
+    assert np.median(np.abs(replay.acceleration).max(axis=0)) < 1.05 * true_peak
+
+
 @pytest.mark.parametrize("duration", [1.0, 4.0])
 def test_another_duration_gives_the_same_path_at_another_speed(duration):
     dmp = DMP.fit(pose_demo())

@@ -41,6 +41,8 @@ def assert_replays_the_curve(demo):
         {"stamp": NANOSECONDS / 1e9},
         {"Time (ms)": UNEVEN * 1000},
         {"t_us": UNEVEN * 1e6},
+        {"Zeit": UNEVEN},
+        {"Dauer [ms]": UNEVEN * 1000},
         {"header.stamp.sec": NANOSECONDS // 10**9, "header.stamp.nanosec": NANOSECONDS % 10**9},
         {"time": [f"2025-03-01 14:00:{10 + t:09.6f}" for t in UNEVEN]},
         {"time": [f"14:00:{10 + t:09.6f}" for t in UNEVEN]},
@@ -71,9 +73,28 @@ def test_a_ur_log_gives_its_joints_and_asks_when_it_holds_more(read):
     assert_replays_the_curve(read(log, "actual_q_*", separator=" "))
 
 
-@pytest.mark.parametrize("rates", [("vx", "ay"), ("x_vel", "acc_y"), ("dx", "y_dot")])
+@pytest.mark.parametrize(
+    "rates",
+    [("vx", "ay"), ("x_vel", "acc_y"), ("dx", "y_dot"), ("toolVel1", "tau_J1"), ("u [m/s]", "dt")],
+)
 def test_named_derivatives_are_not_positions(read, rates):
     assert read({"t": UNEVEN, "x": X, "y": Y, **dict.fromkeys(rates, X)}).names == ("x", "y")
+
+
+def test_derivatives_are_known_by_their_values_but_a_circle_is_a_movement(read):
+    rates = np.gradient([X, Y], UNEVEN, axis=1)
+    columns = {"t": UNEVEN, "c1": X, "c2": Y, "c3": rates[0], "c4": rates[1]}
+    with pytest.raises(InputError, match=r"as in columns=\['c1', 'c2'\]"):
+        read(columns)
+    assert len(read(columns, "c*").names) == 4
+    helix = {"t": UNEVEN, "x": np.sin(UNEVEN), "y": np.cos(UNEVEN), "z": UNEVEN, "grip": 0 * X + 1}
+    assert len(read(helix).names) == 4
+
+
+@pytest.mark.parametrize("pattern", ["{}_quat", "q_RS_{} []", "quat[{}]"])
+def test_a_quaternion_is_found_wherever_its_names_put_the_axis(read, pattern):
+    parts = {pattern.format(p): part for p, part in zip("xyzw", (QX, QY, QZ, QW), strict=True)}
+    assert angle_between(read({"t": UNEVEN, **parts}).orientation, twist(UNEVEN)) < 1e-9
 
 
 def test_axes_named_like_accelerations_are_positions(read):
@@ -149,6 +170,10 @@ def test_a_gap_is_refused_with_its_line_unless_it_may_be_bridged(read):
     [
         ({"t": [0, 0.1, 0.2], "x": [1, "", 3]}, "line 3, column 'x': the cell is empty"),
         ({"t": [0, 0.1, 0.2], "x": [1, "nan", 3]}, "line 3, column 'x': 'nan' is not a number"),
+        ({"t": [0, 0.1], "x": [1, 2], "y": ["", ""]}, "line 2, column 'y': the cell is empty"),
+        ({"t": [0, 0.1], "x": [1, 2], "lift": ["0.5 mm"] * 2}, "'0.5 mm' is not a number"),
+        ({"t": np.r_[0:20:0.01, 20.7:40:0.01], "x": np.zeros(3930)}, "line 2002: there is a gap"),
+        ({"t": UNEVEN, "rot0": QX, "rot1": QY, "rot2": QZ, "rot3": QW}, "which part is the scalar"),
         ({"t": [0, 0.2, 0.1], "x": [1, 2, 3]}, "line 4: the time goes back"),
         ({"t": [0, 0, 0.1, 0.1], "x": [1, 2, 3, 4]}, "line 3: the time repeats"),
         ({"t": COUNT * 10, "x": X}, "give time_unit="),

@@ -19,20 +19,23 @@ _SPELLINGS = {
 _ANY_UNIT = "|".join(_SPELLINGS.values())
 _TIME_NAME = re.compile(
     rf"((.*[._/])?(time|times|time_?stamps?|stamp|date_?time|elapsed|clock)|t)([._/]?({_ANY_UNIT}))?"
-    r"|secs?|seconds|nsecs|nanosec|millis|micros"
+    r"|secs?|seconds|nsecs|nanosec|millis|micros|time_from_start|zeit|temps|tiempo|tempo|tijd"
 )
 _SINCE_1970 = (6e8, 4.2e9)  # seconds, from 1989 to 2103
 _USUAL_STEP = (1e-5, 10.0)  # seconds between the samples of a recording
 _LONGEST_COUNT = 100  # seconds; a longer run of whole steps is more likely ticks of another unit
-# A pause in the samples is a gap if it is this many usual steps and this share of the whole.
-GAP_STEPS, GAP_SHARE = 20, 0.05
+# A pause in the samples is a gap if it is this many usual steps, and also this share of the whole
+# or this many seconds. Less would refuse the jitter of a busy logger.
+GAP_STEPS, GAP_SHARE, GAP_SECONDS = 12, 0.05, 0.5
 _MOST_REPEATS = 0.1  # the share of rows that may repeat a stamp, as when a message comes twice
 
 
 def time_columns(table: Table) -> list[int]:
-    """Return the columns named as times, the likeliest first."""
+    """Return the columns named as times, or else in a unit of time, the likeliest first."""
     keys = {column: key(name) for column, name in enumerate(table.names)}
     found = [column for column, name in keys.items() if _TIME_NAME.fullmatch(name)]
+    units = {column: split_unit(name)[1] for column, name in enumerate(table.names)}
+    found = found or [column for column, unit in units.items() if re.fullmatch(_ANY_UNIT, unit)]
     # A ROS header says when a sample was taken. A lone "T" may well be a temperature.
     return sorted(found, key=lambda c: ("header" not in keys[c], table.names[c] == "T"))
 
@@ -62,7 +65,7 @@ def usable_rows(table: Table, time: Array, max_gap: float | None) -> Mask:
             f"{table.where(int(np.argmin(steps)) + 1)}: the time repeats, here and on many other "
             "lines; save it with more digits, or give the step as dt="
         )
-    longest = max(GAP_STEPS * float(np.median(steps)), GAP_SHARE * time[-1])
+    longest = max(GAP_STEPS * float(np.median(steps)), min(GAP_SHARE * time[-1], GAP_SECONDS))
     longest = longest if max_gap is None else positive(max_gap, "max_gap")
     for row in np.flatnonzero(steps > longest).tolist():
         raise InputError(

@@ -4,16 +4,22 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.interpolate import BSpline
+from scipy.linalg import eigh
 
 from manyways.core.values import Array
 from manyways.primitives import basis, turning
 from manyways.primitives.trajectory import Trajectory
 
-# A dimension is still if it moves less than this share of the widest one, or within its noise.
-STILL_SHARE, STILL_NOISES = 0.02, 6.0
-# A dimension is a reach if start to goal is at least this share of all its travel.
+# A dimension is still if it moves within its noise, or less than this share of the widest one.
+STILL_NOISES, STILL_SHARE = 6.0, 0.02
+# However narrow (radians beside millimetres), it moves if this share of its travel is one way.
+STEADY_SHARE = 0.9
+# A dimension is a reach if start to goal is at least this share of its range.
 REACH_SHARE = 0.75
 _POINTS_IN_A_SPAN = 4
+_SMOOTHINGS = np.r_[0.0, np.logspace(-6, 4, 21)]  # 1 halves a wiggle as short as two spans
+_PRICE_OF_A_MODE = 1.4  # in samples; at the textbook's 1, noise is too often taken for movement
+_RIDGE = 1e-14  # keeps two samples solvable, and is too small to bend any other fit
 _CHUNK_ROWS = 100_000
 
 
@@ -66,7 +72,7 @@ def _spline(demo: Trajectory, values: Array, n_weights: int) -> tuple[Array, Arr
     splines, phases = basis.splines(n_weights), demo.time / demo.duration
     shares = np.gradient(phases)[:, None]  # so that a burst of samples counts no more than one
     travel = values[-1] - values[0]
-    gram = _roughness(phases, splines)
+    gram, jerk = _roughness(phases, splines)
     moments, squares = np.zeros((len(gram), len(travel))), np.zeros(len(travel))
     for first in range(0, len(phases), _CHUNK_ROWS):
         rows = slice(first, first + _CHUNK_ROWS)
@@ -77,19 +83,39 @@ def _spline(demo: Trajectory, values: Array, n_weights: int) -> tuple[Array, Arr
         squares += np.sum(shares[rows] * detour**2, axis=0)
 
     bends = np.zeros_like(moments)
-    bends[1:-1] = np.linalg.lstsq(gram[1:-1, 1:-1], moments[1:-1])[0]
+    bends[1:-1], errors = _smoothed(
+        gram[1:-1, 1:-1], jerk[1:-1, 1:-1], moments[1:-1], squares, len(phases)
+    )
     controls = values[0] + np.outer(basis.centres(n_weights), travel) + bends
     controls[-1] = values[-1]
-    return controls, np.sqrt(np.maximum(squares - np.sum(bends * moments, axis=0), 0.0))
+    return controls, errors
 
 
-def _roughness(phases: Array, splines: BSpline) -> Array:
-    """Return a penalty on jerk that damps just the wiggles that could hide between samples."""
+def _roughness(phases: Array, splines: BSpline) -> tuple[Array, Array]:
+    """Return two penalties on jerk: on just the wiggles that hide between samples, and on all."""
     spans = len(splines.c) - splines.k
     points = basis.grid(2 * _POINTS_IN_A_SPAN * spans + 1)[1::2]
     spacing = np.minimum(np.diff(phases)[np.searchsorted(phases, points) - 1], 1 / spans)
-    jerk = splines(points, 3) * (spacing[:, None] / np.pi) ** 3
-    return jerk.T @ jerk / len(points)
+    jerk = splines(points, 3) / (np.pi * spans) ** 3 / np.sqrt(len(points))
+    hidden = jerk * (spans * spacing[:, None]) ** 3
+    return hidden.T @ hidden, jerk.T @ jerk
+
+
+def _smoothed(
+    gram: Array, jerk: Array, moments: Array, squares: Array, samples: int
+) -> tuple[Array, Array]:
+    """Solve each column's least squares with as much smoothing as its noise calls for.
+
+    The strength is chosen by generalised cross-validation. Without it, a millimetre of noise on the
+    first sample makes a replay start with a jolt. Also returns each column's error.
+    """
+    roughness, modes = eigh(jerk, gram + _RIDGE * np.eye(len(gram)))
+    sizes = modes.T @ moments
+    kept = 1 / (1 + np.outer(_SMOOTHINGS, roughness.clip(0.0)))
+    errors = np.maximum(squares - kept * (2 - kept) @ sizes**2, 0.0)
+    spare = np.maximum(samples - _PRICE_OF_A_MODE * kept.sum(axis=1, keepdims=True), 1.0)
+    best = np.argmin(errors / spare**2, axis=0)
+    return modes @ (kept[best].T * sizes), np.sqrt(errors[best, np.arange(len(best))])
 
 
 def _progress(controls: Array, noise: Array) -> Array:
@@ -100,15 +126,18 @@ def _progress(controls: Array, noise: Array) -> Array:
     still follows the others.
     """
     n_weights, steps = len(controls) - basis.END_ROWS, np.diff(controls, axis=0)
-    path = basis.splines(n_weights)(basis.centres(n_weights)) @ (controls - controls[0])
-    widths = np.ptp(path, axis=0)
-    moving = widths > np.maximum(STILL_SHARE * widths.max(initial=0.0), STILL_NOISES * noise)
+    phases = basis.grid(_POINTS_IN_A_SPAN * len(controls))
+    path = basis.splines(n_weights)(phases) @ (controls - controls[0])
+    widths, travel = np.ptp(path, axis=0), np.abs(np.diff(path, axis=0)).sum(axis=0)
+    wide = widths > STILL_SHARE * widths.max(initial=0.0)
+    steady = np.abs(path[-1]) > STEADY_SHARE * travel
+    moving = (wide | steady) & (widths > STILL_NOISES * noise)
     shared = np.diff(basis.resting_progress(n_weights))
     if moving.any():
         shared = np.linalg.norm(steps[:, moving], axis=1)
 
     own = steps[:, moving]
-    reach = (own.sum(axis=0) / np.abs(own).sum(axis=0) / REACH_SHARE).clip(-1.0, 1.0)
+    reach = (path[-1, moving] / widths[moving] / REACH_SHARE).clip(-1.0, 1.0)
     rises = np.repeat(shared[:, None], len(moving), axis=1)
     rises[:, moving] = reach * own + (1 - np.abs(reach)) * np.abs(own)
     risen = np.cumsum(np.pad(rises, ((1, 0), (0, 0))), axis=0)

@@ -81,21 +81,24 @@ def enforce_samples(
 ) -> None:
     """Raise if one sample, or the smooth curve through many, breaks a limit."""
     for kind, signal in _signals(limits, path, spin):
+        rows = np.ascontiguousarray(signal.T)  # NumPy is several times quicker along rows
         # A parabola's peak passes its nearest sample by at most an eighth of the second difference.
-        slack = np.zeros_like(signal)
-        slack[1:-1] = (2 * signal[1:-1] - signal[:-2] - signal[2:]) / 6
-        for sign, bound in zip((-1, 1), limits[kind], strict=True):
-            outmost = sign * signal + np.maximum(sign * slack, 0.0)
-            excess = outmost - sign * bound - _ROUNDING * np.abs(signal).max(initial=0.0)
-            if excess.max(initial=0.0) <= 0:
-                continue
-            step, column = np.unravel_index(np.argmax(excess), excess.shape)
-            whose = f" of {names[column]!r}" if kind in LINEAR else ""
-            cure = "change the movement" if kind == "position" else "give a longer duration"
-            raise LimitError(
-                f"the {kind}{whose} reaches {sign * outmost[step, column]:.6g} at "
-                f"{time[step]:.3g} s, past its limit of {bound[column]:.6g}; {cure}"
-            )
+        peaks = rows.copy()
+        peaks[:, 1:-1] += (2 * rows[:, 1:-1] - rows[:, :-2] - rows[:, 2:]) / 6
+        lowest, highest = np.minimum(rows, peaks), np.maximum(rows, peaks)
+        least, most, (low, high) = lowest.min(axis=1), highest.max(axis=1), limits[kind]
+        rounding = _ROUNDING * np.maximum(most, -least)
+        excess = np.array([low - least, most - high]) - rounding
+        if (excess <= 0).all():
+            continue
+        side, column = np.unravel_index(np.argmax(excess), excess.shape)
+        step = highest[column].argmax() if side else lowest[column].argmin()
+        whose = f" of {names[column]!r}" if kind in LINEAR else ""
+        cure = "change the movement" if kind == "position" else "give a longer duration"
+        raise LimitError(
+            f"the {kind}{whose} reaches {(least, most)[side][column]:.6g} at {time[step]:.3g} s, "
+            f"past its limit of {limits[kind][side][column]:.6g}; {cure}"
+        )
 
 
 def _signals(limits: Limits, path: Array, spin: turning.Spin | None) -> Iterator[tuple[str, Array]]:

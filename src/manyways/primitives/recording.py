@@ -1,6 +1,5 @@
-"""Decide which columns of a recording hold the time, the positions and the orientation."""
+"""Read the time, the positions and the orientation from the table of a recording."""
 
-import re
 from collections.abc import Iterable, Mapping
 from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
@@ -11,24 +10,13 @@ from scipy.spatial.transform import Rotation
 from manyways.core.errors import InputError
 from manyways.core.files import PathLike
 from manyways.core.values import Array, positive, show, whole
-from manyways.primitives import clock, turning
-from manyways.tables.cells import key, split_unit
+from manyways.primitives import clock, roles, turning
+from manyways.tables.cells import split_unit
 from manyways.tables.reader import read_table
 from manyways.tables.table import Table
 
 Column = str | int
 
-_QUATERNION_STEM = re.compile(r"(.*[._/])?(q|quat|quaternion)[._/]?")
-_COUNTER = re.compile(
-    r"(.*[._/])?(|#|id|index|idx|seq|frame|sample|step|row|unnamed:_0)|.*header.*"
-)
-_NOT_A_POSITION = re.compile(
-    r"(.*[._/])?(vel|velocity|velocities|speed|twist|acc|accel|acceleration|qdd?|d?dq|qvel|qacc"
-    r"|effort|force|torque|wrench)([._/\d\[].*|[xyz])?"
-)
-# "vx" beside "x" is a velocity. With no such partner, "a1" may be a robot's first axis.
-_SHORT_POSITION = re.compile(r"(p|q|x|j|pos|position|joint)?[._]?(?P<axis>[xyz]|\d+)")
-_SHORT_RATE = re.compile(r"([vawf]|dd?|tau)_?(?P<axis>[xyz]|\d+)|(?P<dotted>[xyz])_?(d?dot|dd?)")
 _UNIT_LENGTH = 0.05  # how far a recorded quaternion's length may stray from 1
 
 
@@ -73,8 +61,8 @@ def read_recording(
     rows = clock.usable_rows(table, seconds, max_gap)
 
     if columns is None:
-        chosen = _movement_columns(table, [*clocks, *clock.time_columns(table)])
-    turns = _quaternion_columns(table, chosen) if quaternion is None else _named(table, quaternion)
+        chosen = roles.movement(table, [*clocks, *clock.time_columns(table)])
+    turns = roles.quaternion(table, chosen) if quaternion is None else _named(table, quaternion)
     places = [column for column in dict.fromkeys(chosen) if column not in (*clocks, *turns)]
     if not places and not turns:
         raise InputError(f"{path} has no columns of positions; name them with columns=")
@@ -82,7 +70,10 @@ def read_recording(
     for index, column in enumerate(places):
         position[:, index] = _unwrapped(table.numbers(column)[rows])
     orientation = turning.rotation(_quaternions(table, turns)[rows]) if turns else None
-    return Recording(seconds[rows], position, orientation, _names(table, places))
+    found = Recording(seconds[rows], position, orientation, _names(table, places))
+    if columns is None:
+        roles.refuse_rates(table, found.time, position, found.names)
+    return found
 
 
 def _look_up(table: Table, name: Any) -> list[int]:
@@ -111,71 +102,10 @@ def _clocks(table: Table, time: Column | None, dt: float | None, chosen: list[in
     )
 
 
-def _movement_columns(table: Table, clocks: list[int]) -> list[int]:
-    """Return the numeric columns that are not times, counters, derivatives or forces."""
-    keys = [key(name) for name in table.names]
-    axes = {found["axis"] for found in map(_SHORT_POSITION.fullmatch, keys) if found}
-
-    def is_movement(column: int) -> bool:
-        name = keys[column]
-        if column in clocks or _NOT_A_POSITION.fullmatch(name) or not table.has_numbers(column):
-            return False
-        if (short := _SHORT_RATE.fullmatch(name)) and (short["axis"] or short["dotted"]) in axes:
-            return False
-        return not _COUNTER.fullmatch(name) or bool((table.numbers(column) % 1).any())
-
-    found = list(filter(is_movement, range(table.width)))
-    families = {re.sub(r"_\d$", "_*", keys[column]) for column in found}
-    logged = sorted(name for name in families if re.fullmatch(r"(actual|target)_\w+_\*", name))
-    if len(logged) > 1 or (logged and len(families) > 1):  # a UR controller's log
-        raise InputError(
-            f"{table.path} logs several quantities: {show(sorted(families))}; "
-            f"say which columns to use, as in columns={logged[0]!r}"
-        )
-    return found
-
-
-def _quaternion_columns(table: Table, chosen: list[int]) -> list[int]:
-    """Return the columns for w, x, y and z, if the names show a quaternion."""
-    stems: dict[str, dict[str, int]] = {}
-    for column in chosen if table.names else ():
-        name = re.sub(r"\[(.)\]$", r"\1", key(table.names[column]))
-        stems.setdefault(name[:-1], {})[name[-1:]] = column
-
-    found = []
-    for stem, parts in stems.items():
-        declared = _QUATERNION_STEM.fullmatch(stem)
-        if parts.keys() >= set("wxyz"):
-            columns = [parts[part] for part in "wxyz"]
-            found += [columns] if declared or _mostly_unit(table, columns) else []
-        elif declared and parts.keys() & set("wxyz"):
-            missing = [stem + part for part in "wxyz" if part not in parts]
-            raise InputError(f"{table.path} has a quaternion that lacks {missing}; use all four")
-        elif declared and len(parts) == 4 and _mostly_unit(table, list(parts.values())):
-            raise _order_unknown(table, list(parts.values()))
-    if len(found) > 1:
-        firsts = [table.names[columns[0]] for columns in found]
-        raise InputError(f"{table.path} has quaternions at {firsts}; choose one with columns=")
-    return found[0] if found else []
-
-
-def _order_unknown(table: Table, columns: list[int]) -> InputError:
-    example = dict(zip("wxyz", (table.names[column] for column in columns), strict=True))
-    return InputError(
-        f"{table.path} has a quaternion whose names do not say which part is the scalar; "
-        f"say so, as in quaternion={example}"
-    )
-
-
 def _named(table: Table, quaternion: Any) -> list[int]:
     if not isinstance(quaternion, Mapping) or quaternion.keys() != set("wxyz"):
         raise InputError(f"quaternion is {show(quaternion)}; map 'w', 'x', 'y' and 'z' to columns")
     return [_look_up(table, quaternion[part])[0] for part in "wxyz"]
-
-
-def _mostly_unit(table: Table, columns: list[int]) -> bool:
-    lengths = np.linalg.norm([table.numbers(column) for column in columns], axis=0)
-    return bool(np.mean(np.abs(lengths - 1) < _UNIT_LENGTH / 5) > 0.9)
 
 
 def _quaternions(table: Table, columns: list[int]) -> Array:
