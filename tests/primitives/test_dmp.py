@@ -73,6 +73,12 @@ def test_a_reach_in_radians_beside_one_in_millimetres_keeps_its_own_timing():
     np.testing.assert_allclose(moved.position[:, 0], 0.3 * first, atol=1e-3)
 
 
+def test_a_lift_on_the_way_down_is_not_mirrored_by_a_goal_above_the_start():
+    lift = 0.3 * minimum_jerk(2 * TIME) - 1.3 * minimum_jerk((TIME - 0.5) / 1.5)
+    moved = DMP.fit(Trajectory(TIME, lift)).rollout(goal=[0.5]).position[:, 0]
+    assert moved[TIME == 0.5] > 0.29
+
+
 def test_one_tick_of_a_still_encoder_does_not_set_the_timing_of_a_moved_goal():
     reach = minimum_jerk(TIME / 2)
     moved = DMP.fit(Trajectory(TIME, np.c_[1e-4 * (TIME > 0.4), reach])).rollout(goal=[1, 1])

@@ -14,8 +14,9 @@ from manyways.primitives.trajectory import Trajectory
 STILL_NOISES, STILL_SHARE = 6.0, 0.02
 # However narrow (radians beside millimetres), it moves if this share of its travel is one way.
 STEADY_SHARE = 0.9
-# A dimension is a reach if start to goal is at least this share of its range.
-REACH_SHARE = 0.75
+# Start to goal, as a share of the range, below which a dimension is a detour and above which it is
+# a reach. Lower values would mirror a taught lift; higher ones would keep an overshoot's size.
+DETOUR_SHARE, REACH_SHARE = 0.7, 0.9
 _POINTS_IN_A_SPAN = 4
 _SMOOTHINGS = np.r_[0.0, np.logspace(-6, 4, 21)]  # 1 halves a wiggle as short as two spans
 _PRICE_OF_A_MODE = 1.4  # in samples; at the textbook's 1, noise is too often taken for movement
@@ -111,7 +112,8 @@ def _smoothed(
     """
     roughness, modes = eigh(jerk, gram + _RIDGE * np.eye(len(gram)))
     sizes = modes.T @ moments
-    kept = 1 / (1 + np.outer(_SMOOTHINGS, roughness.clip(0.0)))
+    can_tell_noise = samples > 2 * len(gram)
+    kept = 1 / (1 + np.outer(_SMOOTHINGS * can_tell_noise, roughness.clip(0.0)))
     errors = np.maximum(squares - kept * (2 - kept) @ sizes**2, 0.0)
     spare = np.maximum(samples - _PRICE_OF_A_MODE * kept.sum(axis=1, keepdims=True), 1.0)
     best = np.argmin(errors / spare**2, axis=0)
@@ -121,9 +123,9 @@ def _smoothed(
 def _progress(controls: Array, noise: Array) -> Array:
     """Return, for each dimension, the spline from 0 to 1 along which a moved goal blends in.
 
-    A reach follows its own signed steps, so that it merely scales. A round trip follows the
-    distance covered, so that nothing is divided by goal minus start. A dimension that stands
-    still follows the others.
+    A reach follows its own signed steps, so that it merely scales. A detour or a round trip
+    follows the distance covered, so that it keeps its shape and nothing is divided by goal minus
+    start. A dimension that stands still follows the others.
     """
     n_weights, steps = len(controls) - basis.END_ROWS, np.diff(controls, axis=0)
     phases = basis.grid(_POINTS_IN_A_SPAN * len(controls))
@@ -136,9 +138,12 @@ def _progress(controls: Array, noise: Array) -> Array:
     if moving.any():
         shared = np.linalg.norm(steps[:, moving], axis=1)
 
-    own = steps[:, moving]
-    reach = (path[-1, moving] / widths[moving] / REACH_SHARE).clip(-1.0, 1.0)
-    rises = np.repeat(shared[:, None], len(moving), axis=1)
-    rises[:, moving] = reach * own + (1 - np.abs(reach)) * np.abs(own)
+    rises = np.where(moving, np.abs(steps), shared[:, None])
     risen = np.cumsum(np.pad(rises, ((1, 0), (0, 0))), axis=0)
-    return risen / risen[-1]
+    progress = risen / risen[-1]
+    for column in np.flatnonzero(moving & (np.abs(path[-1]) > DETOUR_SHARE * widths)):
+        direct = abs(path[-1, column]) / widths[column]
+        reach = np.interp(direct, [DETOUR_SHARE, REACH_SHARE], [0.0, 1.0])
+        own = controls[:, column] - controls[0, column]
+        progress[:, column] += reach * (own / own[-1] - progress[:, column])
+    return progress

@@ -63,7 +63,7 @@ def quaternion(table: Table, chosen: list[int]) -> list[int]:
     """Return the columns for w, x, y and z, if the names show a quaternion."""
     stems: dict[str, dict[str, int]] = {}
     for column in chosen if table.names else ():
-        name = re.sub(r"_?\[(.?)\]$", r"\1", _words(table.names[column]))
+        name = _words(re.sub(r" ?\[([wxyz\d]?)\]$", r"\1", table.names[column]))
         name = re.sub(r"^([wxyz])[._](.*[^wxyz\d])$", r"\2_\1", name)  # "w_quat" is "quat_w"
         stems.setdefault(name[:-1], {})[name[-1:]] = column
 
