@@ -4,8 +4,9 @@ from manyways.core.errors import needs_extra
 
 with needs_extra("plot"):
     from manyways.plot.contexts import policy_lines, policy_map
+    from manyways.plot.leeway import tolerances
     from manyways.plot.movements import movement_lines, movement_paths
-    from manyways.plot.parameters import landscape, tolerances
+    from manyways.plot.parameters import landscape
     from manyways.plot.progress import learning_curve, ways_over_time
 
 __all__ = [

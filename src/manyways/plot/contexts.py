@@ -13,8 +13,11 @@ from manyways.core.values import Array, show
 from manyways.plot import style
 from manyways.plot.entries import Entry, context_or_middle, pick_entries
 from manyways.policies.policy import Policy
+from manyways.study.study import Study
 
-LINE_POINTS, MAP_POINTS = 25, 11
+LINE_POINTS, MAP_POINTS = 25, 13
+NOTABLE_DOUBT = 0.1  # deviations that vary by less than this share of a map's span get no lines
+LEAST_SHOWN = 0.1  # of a parameter's range, so that a steady parameter looks steady
 
 
 class Reading(NamedTuple):
@@ -25,7 +28,7 @@ class Reading(NamedTuple):
 
 
 def policy_lines(
-    policy: Policy,
+    policy: Policy | Study,
     y: str | None = None,
     x: str | None = None,
     context: Any = None,
@@ -37,6 +40,7 @@ def policy_lines(
     A line is bold where its way is best, and ends where the way does. Bands are two deviations
     wide each way. Other entries are held at `context`, by default the middle of their ranges.
     """
+    policy = _policy_of(policy)
     shown = _shown(policy, y)
     [along] = _context_entries(policy, [x])
     sweep = _sweep_along(policy, [along], context, LINE_POINTS)
@@ -45,18 +49,23 @@ def policy_lines(
         ranks.update({label: len(ways) ** 2 // (rank + 1) ** 2 for rank, label in enumerate(ways)})
     labels = [label for label, _ in ranks.most_common(style.MOST_WAYS)]
 
-    ax, grid = style.axes(ax), along.grid(LINE_POINTS)
+    ax, grid, drawn = style.axes(ax), along.grid(LINE_POINTS), []
     for label, look in style.way_styles(labels).items():
         values, deviations = _series(sweep, label, shown)
         band = np.array([values - 2 * deviations, values + 2 * deviations])
         band = band.clip(*shown.grid(2)) if shown else band
         ax.fill_between(grid, *band, color=look["color"], alpha=0.15, lw=0)
-        ax.plot(grid, values, lw=1.2, ms=4, markevery=4, **look)
+        seen = np.flatnonzero(~np.isnan(values))
+        marked = seen[np.linspace(0, len(seen) - 1, 7).astype(int)].tolist()
+        ax.plot(grid, values, lw=1.2, ms=4, markevery=marked, clip_on=False, **look)
         is_best = [next(iter(ways)) == label for ways in sweep]
         ax.plot(grid, np.where(is_best, values, np.nan), lw=2.8, color=look["color"])
+        drawn.append(band[:, ~np.isnan(values)])
     along.label(ax, "x")
     if shown:
-        shown.label(ax, "y", whole_range=False)
+        shares = shown.to_unit(np.hstack(drawn))
+        margin = max(0.06 * np.ptp(shares), (LEAST_SHOWN - np.ptp(shares)) / 2)
+        shown.part(shares.min() - margin, shares.max() + margin).label(ax, "y")
     else:
         ax.set_ylabel(style.reward_label(policy.problem, "predicted"))
     style.legend(ax)
@@ -64,7 +73,7 @@ def policy_lines(
 
 
 def policy_map(
-    policy: Policy,
+    policy: Policy | Study,
     value: str | None = None,
     way: int | None = None,
     x: str | None = None,
@@ -78,6 +87,7 @@ def policy_map(
     `way` is a label, by default whichever is best. The panel is blank where that way does not
     exist, and lines of equal deviation show how uncertain the value is.
     """
+    policy = _policy_of(policy)
     shown, plane = _shown(policy, value), _context_entries(policy, [x, y])
     sweep = _sweep_along(policy, plane, context, MAP_POINTS)
     values, deviations = _series(sweep, way, shown).reshape(2, MAP_POINTS, MAP_POINTS).mT
@@ -89,19 +99,25 @@ def policy_map(
     is_cost = shown is None and policy.problem.minimize
     mesh = ax.pcolormesh(*grids, values, cmap=style.shades(is_cost), rasterized=True)
     name = style.plain(shown.name) if shown else style.reward_label(policy.problem, "predicted")
-    ax.figure.colorbar(mesh, ax=ax, label=name, aspect=28, pad=0.03)
+    style.colour_bar(ax, mesh, name)
     least, most = np.nanmin(deviations), np.nanmax(deviations)
     title = "the best way" if way is None else f"way {way}"
-    if most > 1.2 * least:
+    if most - least > NOTABLE_DOUBT * (np.nanmax(values) - np.nanmin(values) + most):
         levels = np.unique(np.nanquantile(deviations, [0.3, 0.8]))
         lines = ax.contour(*grids, deviations, levels, colors=style.INK, linewidths=0.7)
-        ax.clabel(lines, fmt="±%.2g", fontsize="x-small")
+        ax.clabel(lines, fmt=lambda level: f"±{style.rough(level)}", fontsize="x-small")
     else:
-        title += f", ±{most:.2g}"
+        title += f", to within ±{style.rough(most)}"
     ax.set_title(title, loc="left", fontsize="medium")
     for entry, axis in zip(plane, "xy", strict=True):
         entry.label(ax, axis)
     return ax
+
+
+def _policy_of(source: Policy | Study) -> Policy:
+    policy = source.policy() if isinstance(source, Study) else source
+    style.require(policy, Policy, "a Policy or a Study")
+    return policy
 
 
 def _shown(policy: Policy, name: str | None) -> Entry | None:

@@ -4,11 +4,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
 from manyways.core.errors import InputError
-from manyways.core.ranges import Box, Range
+from manyways.core.ranges import ROUNDING, Box, Range
 from manyways.core.values import Array, show
-from manyways.plot.style import plain
+from manyways.plot.style import plain, tick_text
+
+MOST_STEPS = 8
 
 
 class Entry(NamedTuple):
@@ -18,6 +21,7 @@ class Entry(NamedTuple):
     place: int  # among all the entries
     free: int  # among those that can vary
     box: Box
+    steps: Array  # the settings of a stepped range, if they are few enough to be its ticks
 
     @classmethod
     def of(cls, box: Box, name: str) -> "Entry":
@@ -27,7 +31,10 @@ class Entry(NamedTuple):
             raise InputError(f"{show(name)} is no {box.noun} that varies; use one of {show(names)}")
         place = box.names.index(name)
         span = Range(box.low[place], box.high[place], log=bool(box.log[place]))
-        return cls(name, place, names.index(name), Box({name: span}, box.noun))
+        step = box.step[place]
+        is_coarse = span.high - span.low < MOST_STEPS * step
+        steps = np.arange(span.low, span.high + ROUNDING * step, step) if is_coarse else np.empty(0)
+        return cls(name, place, names.index(name), Box({name: span}, box.noun), steps.round(12))
 
     def to_unit(self, values: Array) -> Array:
         """Map the user's values, of any shape, to [0, 1]."""
@@ -41,13 +48,27 @@ class Entry(NamedTuple):
         """Return values that are evenly spaced on this entry's scale."""
         return self.from_unit(np.linspace(0.0, 1.0, count))
 
-    def label(self, ax: Axes, axis: str, *, whole_range: bool = True) -> None:
-        """Give the axis "x" or "y" this entry's name and scale."""
-        ax.set(**{f"{axis}label": plain(self.name)})
+    def part(self, low: float, high: float) -> "Entry":
+        """Return the entry between two shares of its range."""
+        low, high = self.from_unit(np.array([low, high]))
+        span = Range(low, high, log=bool(self.box.log[0]))
+        return self._replace(box=Box({self.name: span}, self.box.noun))
+
+    def label(self, ax: Axes, side: str) -> None:
+        """Give the axis "x" or "y" this entry's name, scale and range."""
+        axis, (low, high) = ax.xaxis if side == "x" else ax.yaxis, self.grid(2)
+        axis.set_label_text(plain(self.name))
         if self.box.log[0]:
-            ax.set(**{f"{axis}scale": "log"})
-        if whole_range:
-            ax.set(**{f"{axis}lim": tuple(self.grid(2))})
+            ax.set(**{f"{side}scale": "log"})
+            marks = LogLocator(subs=[1] if high > 200 * low else [1, 2, 5])
+            axis.set_major_locator(marks if high > 8 * low else MaxNLocator(5))
+            axis.set_major_formatter(tick_text)
+            axis.set_minor_formatter(NullFormatter())
+        else:
+            axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+        if len(self.steps):
+            axis.set_ticks(self.steps, list(map(tick_text, self.steps)))
+        ax.set(**{f"{side}lim": (low, high)})
 
 
 def pick_entries(box: Box, given: list[str | None], order: Any = None) -> list[Entry]:
@@ -63,4 +84,4 @@ def pick_entries(box: Box, given: list[str | None], order: Any = None) -> list[E
 
 def context_or_middle(box: Box, context: Any) -> Array:
     """Return the context that was given, or else the middle of its range."""
-    return box.from_unit(np.full(len(box.free), 0.5)) if context is None else box.read(context)
+    return box.middle if context is None else box.read(context)

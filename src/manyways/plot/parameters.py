@@ -1,23 +1,25 @@
-"""Figures over the parameters."""
+"""The reward over the parameters."""
 
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator
 
 from manyways.core.errors import InputError
-from manyways.core.problem import Problem
-from manyways.core.values import Array
+from manyways.core.values import Array, Mask
 from manyways.plot import style
-from manyways.plot.entries import Entry, context_or_middle, pick_entries
-from manyways.plot.surface import Sample, smoothed
+from manyways.plot.entries import Entry, pick_entries
+from manyways.plot.leeway import tightest
+from manyways.plot.scale import RewardScale
+from manyways.plot.surface import GRID, surface
+from manyways.plot.trials import LEAST_NEAR, Finished
 from manyways.policies.optimum import Optimum
 from manyways.study.study import Study
 
-GRID = 61
 MOST_MARKED = 30  # ways; those past the first few are grey
-MOST_BARS = 12
+ZOOM_BELOW = 0.3  # the view closes in on trials that span less than this share of a range
+LEAST_VIEW = 1e-3
+LEVELS = 16
 
 
 def landscape(
@@ -31,28 +33,35 @@ def landscape(
     """Draw the estimated reward over two parameters, with trials and each way's ellipse.
 
     With more parameters this is a slice through the best way, by default along the two that it
-    is most sensitive to. With one it is a curve. The context is by default the middle of its
-    range. Ellipses are two deviations of each way's `covariance`.
+    is most sensitive to, and trials far from the slice are pale. With one it is a curve. The
+    context is by default a typical one. Ellipses are two deviations of each way's `covariance`.
     """
-    problem, box = study.problem, study.problem.param_box
-    context = context_or_middle(problem.context_box, context)
+    style.require(study, Study, "a Study")
     try:
-        optima = study.policy().optima(context)[:MOST_MARKED]
+        policy = study.policy()
     except InputError:  # nothing is learned yet, or the study's search is not at hand
-        optima = []
-    order = np.sort(_tightest(optima[0])[:2]) if optima else None
-    plane = pick_entries(box, [x, y], order)
-    sample = Sample.of(problem, study.table())
-    grid = np.stack(np.meshgrid(*[np.linspace(0, 1, GRID)] * len(plane)), axis=-1)
-    flat = grid.reshape(-1, len(plane))
-    if optima:
-        sample = sample.near(problem, plane, optima[0].params, context)
-    rewards = smoothed(sample, plane, flat, problem.minimize).reshape(grid.shape[:-1])
+        policy = None
+    trials = Finished.of(study.problem, study.table())
+    context, trials = trials.context_or_typical(context), trials.current()
+    optima = policy.optima(context)[:MOST_MARKED] if policy else []
+    order = np.sort(tightest(optima[0])[:2]) if optima else None
+    plane = view = pick_entries(study.problem.param_box, [x, y], order)
+    near, rewards = np.ones(len(trials.rewards), dtype=bool), np.full((GRID,) * len(plane), np.nan)
+    if policy:
+        near = trials.near(optima[0].params, context, plane)
+        shown = np.vstack([trials.params[near], *(optimum.params for optimum in optima)])
+        view = [_close_in(entry, shown[:, entry.place]) for entry in plane]
+        rewards = surface(trials.take(near), view, policy, optima, context)
 
     ax = style.axes(ax)
-    for entry, axis in zip(plane, "xy", strict=False):
-        entry.label(ax, axis)
-    (_relief if len(plane) == 2 else _profile)(ax, problem, plane, sample, rewards)
+    for entry, side in zip(view, "xy", strict=False):
+        entry.label(ax, side)
+    if len(plane) == 2:
+        _relief(ax, view, trials, near, rewards)
+    else:
+        _profile(ax, view[0], trials, near, rewards, optima)
+    if not len(near):
+        style.remark(ax, "no trial has finished yet")
     looks = style.way_styles(optimum.label for optimum in optima[: style.MOST_WAYS])
     for rank, optimum in enumerate(optima):
         look = looks.get(optimum.label, {"color": style.FAINT, "marker": "o"})
@@ -61,31 +70,49 @@ def landscape(
     return ax
 
 
-def _relief(ax: Axes, problem: Problem, plane: list[Entry], sample: Sample, rewards: Array) -> None:
-    known = rewards[~np.isnan(rewards)]
-    if len(known):
-        low, high = style.reward_limits(known, problem.minimize)
-        levels = np.linspace(low, high, 15)
-        shades = style.shades(problem.minimize)
-        values = [entry.grid(GRID) for entry in plane]
-        filled = ax.contourf(*values, rewards.clip(low, high), levels, cmap=shades)
-        label = style.reward_label(problem, "estimated")
-        ax.figure.colorbar(filled, ax=ax, label=label, ticks=MaxNLocator(5), aspect=28, pad=0.03)
-    failed, spots = np.isnan(sample.rewards), sample.params[:, [entry.place for entry in plane]]
-    style.dots(ax, *spots[~failed].T)
-    style.failures(ax, *spots[failed].T)
+def _close_in(entry: Entry, values: Array) -> Entry:
+    shares = entry.to_unit(values)
+    span = max(np.ptp(shares), LEAST_VIEW)
+    if span > ZOOM_BELOW or len(entry.steps) or len(values) < LEAST_NEAR:
+        return entry
+    return entry.part(shares.min() - span / 4, shares.max() + span / 4)
 
 
-def _profile(ax: Axes, problem: Problem, line: list[Entry], sample: Sample, rewards: Array) -> None:
-    failed, spots = np.isnan(sample.rewards), sample.params[:, line[0].place]
+def _relief(ax: Axes, view: list[Entry], trials: Finished, near: Mask, rewards: Array) -> None:
+    problem, known = trials.problem, rewards[~np.isnan(rewards)]
+    if len(known) and np.ptp(known) > 1e-12 * np.abs(known).max():
+        scale = RewardScale.of(known, problem.minimize, focus=0.1)
+        levels = np.sort(np.linspace(0, scale.position(scale.worst), LEVELS + 1))
+        heights = scale.position(rewards).clip(levels[0], levels[-1])
+        grids = [entry.grid(GRID) for entry in view]
+        filled = ax.contourf(*grids, heights, levels, cmap=style.shades(problem.minimize))
+        bar = style.colour_bar(ax, filled, style.reward_label(problem, "estimated"))
+        ticks = scale.ticks(margin=0.0)
+        bar.set_ticks(scale.position(ticks).tolist(), labels=list(map(style.tick_text, ticks)))
+    spots = trials.params[:, [entry.place for entry in view]]
+    _scatter(ax, spots[~trials.failed], near[~trials.failed])
+    style.failures(ax, *spots[trials.failed].T)
+
+
+def _profile(
+    ax: Axes, line: Entry, trials: Finished, near: Mask, rewards: Array, optima: list[Optimum]
+) -> None:
+    problem, told, spots = trials.problem, ~trials.failed, trials.params[:, line.place]
     ax.set_ylabel(style.reward_label(problem))
-    if not failed.all():
-        low, high = style.reward_limits(sample.rewards[~failed], problem.minimize)
-        ax.set_ylim(low, high)
-        style.dots(ax, spots[~failed], sample.rewards[~failed].clip(low, high))
-        ax.plot(line[0].grid(GRID), rewards, color=style.FAINT, lw=1.2, zorder=0)
-    foot = np.full(failed.sum(), 0.03)
-    style.failures(ax, spots[failed], foot, transform=ax.get_xaxis_transform())
+    if optima:
+        shown = np.append(trials.rewards[told & near], [optimum.reward for optimum in optima])
+        shown = np.append(shown, rewards[~np.isnan(rewards)])
+        RewardScale.of(shown, problem.minimize, focus=0.8).apply(ax)
+        _scatter(ax, np.column_stack([spots, trials.rewards])[told], near[told])
+        ax.plot(line.grid(GRID), rewards, color=style.FAINT, lw=1.5, zorder=0, label="estimate")
+    else:
+        ax.set_yticks([])
+    style.failures_at_edge(ax, spots[~told], problem.minimize)
+
+
+def _scatter(ax: Axes, spots: Array, near: Mask) -> None:
+    style.dots(ax, *spots[~near].T, alpha=0.12)
+    style.dots(ax, *spots[near].T)
 
 
 def _mark(ax: Axes, plane: list[Entry], optimum: Optimum, look: dict[str, Any]) -> None:
@@ -101,45 +128,7 @@ def _mark(ax: Axes, plane: list[Entry], optimum: Optimum, look: dict[str, Any]) 
     outline = [entry.from_unit(shares) for entry, shares in zip(plane, ring, strict=True)]
     centre = optimum.params[places].tolist()
     if len(plane) == 1:
-        outline, centre = (
-            [*outline, np.full(len(angles), optimum.reward)],
-            [*centre, optimum.reward],
-        )
+        outline.append(np.full(len(angles), optimum.reward))
+        centre.append(optimum.reward)
     ax.plot(*outline, color=look["color"], lw=1.5, zorder=look["zorder"])
-    is_off = len(plane) == 1 and not ax.get_ylim()[0] <= optimum.reward <= ax.get_ylim()[1]
-    ax.plot(*centre, ls="", ms=7, mec="white", mew=0.9, clip_on=is_off, **look)
-
-
-def tolerances(optimum: Optimum, loss: float, *, ax: Axes | None = None) -> Axes:
-    """Draw how far each parameter may stray before the reward worsens by `loss`, tightest first.
-
-    Bars are shares of each range, and their labels are in the user's units.
-    """
-    box, reach = optimum.box, optimum.tolerance(loss)
-    order = _tightest(optimum)[:MOST_BARS]
-    places = box.free[order]
-    is_open = reach[places] >= (box.high - box.low)[places]
-    shares = np.where(is_open, 1.0, reach[places] / box.slopes(optimum.params)[order]).clip(max=1)
-
-    ax = style.axes(ax)
-    colour = style.way_styles([optimum.label])[optimum.label]["color"]
-    colours = [style.FAINT if flat else colour for flat in is_open]
-    bars = ax.barh(np.arange(len(places)), shares, height=0.6, color=colours)
-    texts = np.where(is_open, "no limit seen", [f"±{value:.2g}" for value in reach[places]])
-    ax.bar_label(bars, texts.tolist(), padding=3, fontsize="small")
-    ax.set_yticks(np.arange(len(places)), [style.plain(box.names[place]) for place in places])
-    ax.set_ylim(max(len(places), 3) - 0.4, -0.6)
-    ax.margins(x=0.35)
-    ax.xaxis.set_major_locator(MaxNLocator(4, prune="upper"))
-    ax.xaxis.set_major_formatter(lambda share, _: f"{100 * share:.3g}%")
-    ax.set_xlabel(f"share of the range, for a loss of {loss:.3g}")
-    if len(box.free) > MOST_BARS:
-        ax.set_ylabel(f"the tightest {MOST_BARS} of {len(box.free):,}")
-    return ax
-
-
-def _tightest(optimum: Optimum) -> Any:
-    """Order the free parameters by how sharply the reward bends across their range."""
-    box = optimum.box
-    bends = optimum.curvature.diagonal()[box.free] * box.slopes(optimum.params) ** 2
-    return np.argsort(-bends, kind="stable")
+    ax.plot(*centre, ls="", ms=7, mec="white", mew=0.9, clip_on=False, in_layout=False, **look)

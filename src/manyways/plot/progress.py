@@ -7,45 +7,55 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from manyways.core.history import LARGEST
+from manyways.core.values import Array
 from manyways.plot import style
 from manyways.plot.entries import context_or_middle
+from manyways.plot.scale import RewardScale
+from manyways.plot.trials import Finished
 from manyways.policies.policy import Policy
 from manyways.study.study import Study
 
 MOST_LEAD_MARKS = 4
+LEAST_HALF_WINDOW = 5  # trials on each side of a running median
+MOMENTS = 20
 
 
 def learning_curve(study: Study, *, ax: Axes | None = None) -> Axes:
-    """Draw each trial's reward, their running median and quartiles, and failures along the foot."""
-    ax, table = _over_trials(ax, "trial"), study.table()
+    """Draw each trial's reward, their running median and quartiles, and the failures."""
+    style.require(study, Study, "a Study")
+    ax, table, minimize = _over_trials(ax, "trial"), study.table(), study.problem.minimize
     states = np.array(table["state"], dtype=str)
     ids, rewards = table["id"][states == "told"], table["reward"][states == "told"]
     ax.set_ylabel(style.reward_label(study.problem))
     if len(ids):
-        low, high = style.reward_limits(rewards, study.problem.minimize)
-        shown = rewards.clip(low, high)
-        off = shown != rewards
+        scale = RewardScale.of(rewards, minimize)
+        scale.apply(ax)
+        shown = scale.clip(rewards)
+        off = np.abs(shown - rewards) > abs(scale.best - scale.worst)
         style.dots(ax, ids[~off], shown[~off], color=style.FAINT)
-        arrow = {"marker": "^" if study.problem.minimize else "v", "clip_on": False}
-        style.dots(ax, ids[off], shown[off], label=f"{off.sum():,} off the scale", **arrow)
-        half = max(len(ids) // 30, 4)
-        centres = np.unique(np.linspace(0, len(ids) - 1, 150).astype(int))
-        windows = (rewards[max(centre - half, 0) : centre + half + 1] for centre in centres)
-        quartiles = [np.quantile(w.clip(-LARGEST, LARGEST), [0.25, 0.5, 0.75]) for w in windows]
-        lower, median, upper = np.clip(quartiles, 2 * low - high, 2 * high - low).T
-        ax.fill_between(ids[centres], lower, upper, color=style.COLOURS[1], alpha=0.18, lw=0)
-        ax.plot(ids[centres], median, color=style.COLOURS[1], label="median")
-        ax.set_ylim(low, high)
+        arrow = "^" if minimize else "v"
+        style.dots(ax, ids[off], shown[off], label=f"{off.sum():,} off the scale", marker=arrow)
+        _running_quartiles(ax, ids, shown)
     else:
         style.remark(ax, "no trial has succeeded yet")
         ax.set_yticks([])
-    failed = table["id"][states == "failed"]
-    style.failures(ax, failed, np.full(len(failed), 0.03), transform=ax.get_xaxis_transform())
+    style.failures_at_edge(ax, table["id"][states == "failed"], minimize)
     last = max(len(states) - 1, 1)
     ax.set_xlim(-0.03 * last, 1.03 * last)
     style.legend(ax)
     return ax
+
+
+def _running_quartiles(ax: Axes, ids: Array, rewards: Array) -> None:
+    if len(ids) <= 2 * LEAST_HALF_WINDOW:
+        return
+    # Learning is quickest at first, so there the windows are shorter and closer together.
+    centres = np.unique((np.linspace(0, 1, 150) ** 2 * (len(ids) - 1)).astype(int))
+    halves = np.minimum(centres // 3, len(ids) // 30).clip(min=LEAST_HALF_WINDOW)
+    windows = (rewards[max(c - h, 0) : c + h + 1] for c, h in zip(centres, halves, strict=True))
+    lower, median, upper = np.transpose([np.quantile(w, [0.25, 0.5, 0.75]) for w in windows])
+    ax.fill_between(ids[centres], lower, upper, color=style.INK, alpha=0.12, lw=0)
+    ax.plot(ids[centres], median, color=style.INK, lw=1.3, label="median")
 
 
 def ways_over_time(
@@ -54,9 +64,12 @@ def ways_over_time(
     """Draw each way's predicted reward as it stood over time, and mark where the lead changed.
 
     In place of a study it takes the list from `study.policies(count)`. Bands are two standard
-    errors wide each way. The context is by default the middle of its range.
+    errors wide each way. The context is by default a typical one, or for a list the middle.
     """
-    moments = study.policies(30) if isinstance(study, Study) else study
+    if isinstance(study, Study):
+        context = Finished.of(study.problem, study.table()).context_or_typical(context)
+    moments = study.policies(MOMENTS) if isinstance(study, Study) else study
+    style.require(moments, list, "a Study, or the list from study.policies()")
     problem = moments[-1][1].problem
     context = context_or_middle(problem.context_box, context)
     times = np.array([time for time, _ in moments])
@@ -74,13 +87,14 @@ def ways_over_time(
         ax.plot(times, reward, lw=1.2, ms=3, mfc="white", **look)
         leading = np.where(leaders == label, reward, np.nan)
         ax.plot(times, leading, lw=2.4, ms=4, color=look["color"], marker=look["marker"])
-        drawn += reward[~np.isnan(reward)].tolist()
+        # The view takes in every estimate, and the latest doubt, so that noise looks like noise.
+        drawn += [*reward, band[0][-1], band[1][-1]]
     changes = np.flatnonzero(leaders[1:] != leaders[:-1])[-MOST_LEAD_MARKS:]
     if len(changes):
         between = (times[changes] + times[changes + 1]) / 2
         line: dict[str, Any] = {"color": style.INK, "linestyles": ":", "label": "new lead", "lw": 1}
         ax.vlines(between, 0, 1, transform=ax.get_xaxis_transform(), **line)
-    ax.set_ylim(style.reward_limits(np.array(drawn), problem.minimize))
+    RewardScale.of(np.array(drawn)[~np.isnan(drawn)], problem.minimize).apply(ax)
     ax.set_ylabel(style.reward_label(problem, "predicted"))
     style.legend(ax)
     return ax

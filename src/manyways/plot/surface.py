@@ -1,71 +1,71 @@
 """An estimate of the reward on a slice through the parameters."""
 
-from typing import Any, NamedTuple
-
 import numpy as np
 from scipy.interpolate import RBFInterpolator
 from scipy.spatial import KDTree
 
-from manyways.core.problem import Problem
-from manyways.core.ranges import Box
 from manyways.core.values import Array
 from manyways.plot.entries import Entry
-from manyways.plot.style import reward_limits
+from manyways.plot.leeway import losses
+from manyways.plot.scale import RewardScale
+from manyways.plot.trials import Finished
+from manyways.policies.landscape import Landscape
+from manyways.policies.optimum import Optimum
+from manyways.policies.policy import Policy
 
+GRID = 61
 CELLS = 28  # along each axis; trials in one cell are averaged
-SMOOTHING = 2e-3  # of the spline through the cells: more hides noise, and flattens narrow peaks
-LEAST_TRIALS = 150  # kept of those that are recent, and of those near the slice
-RECENT_SHARE, NEAR_SHARE = 0.1, 0.2
+SMOOTHING = 0.05  # of the spline through the cells: more hides noise, and flattens narrow peaks
+REACH = 0.18  # of the view: this far from every trial, the reward counts as unknown
 
 
-class Sample(NamedTuple):
-    """Finished trials in the user's units. The reward of a failed one is NaN."""
+def surface(
+    trials: Finished, view: list[Entry], policy: Policy, optima: list[Optimum], context: Array
+) -> Array:
+    """Return the reward on a grid over `view`, through the best way. It is NaN where unknown.
 
-    params: Array
-    contexts: Array
-    rewards: Array
+    A search with a model of the whole reward shows that. For the others it is a spline through
+    the trials, or where those lie off the slice, the peaks that the ways describe.
+    """
+    problem, box = trials.problem, trials.problem.param_box
+    axes = np.meshgrid(*[np.linspace(0, 1, GRID)] * len(view))
+    grid = np.column_stack([axis.ravel() for axis in axes])
+    params = np.tile(optima[0].params, (len(grid), 1))
+    for entry, shares in zip(view, grid.T, strict=True):
+        params[:, entry.place] = entry.from_unit(shares)
+    points, sign = box.to_unit(params), -1.0 if problem.minimize else 1.0
+    if isinstance(policy.model, Landscape):
+        model = policy.model
+        means = model._terrain.look(points, problem.context_box.to_unit(context)).means
+        rewards = sign * (means if model.warp is None else model.warp.undo(means))
+        return rewards.reshape(axes[0].shape)
 
-    @classmethod
-    def of(cls, problem: Problem, table: dict[str, Any]) -> "Sample":
-        """Return the trials that describe the system now: under drift, only the latest."""
-        rows = np.flatnonzero(np.isin(table["state"], ["told", "failed"]))
-        if problem.drift:
-            rows = rows[table["asked_at"][rows].argsort(kind="stable")]
-            rows = rows[-max(LEAST_TRIALS, int(RECENT_SHARE * len(rows))) :]
-
-        def matrix(box: Box) -> Array:
-            return np.reshape([table[name][rows] for name in box.names], (box.size, len(rows))).T
-
-        return cls(matrix(problem.param_box), matrix(problem.context_box), table["reward"][rows])
-
-    def near(self, problem: Problem, plane: list[Entry], point: Array, context: Array) -> "Sample":
-        """Return the trials nearest to the slice through `point` in `context`."""
-        params, contexts = problem.param_box, problem.context_box
-        offsets = params.to_unit(self.params) - params.to_unit(point)
-        offsets[:, [entry.free for entry in plane]] = 0.0
-        distances = np.square(offsets).sum(axis=1)
-        distances += np.square(contexts.to_unit(self.contexts) - contexts.to_unit(context)).sum(1)
-        if not distances.any():
-            return self
-        count = max(LEAST_TRIALS, int(NEAR_SHARE * len(distances)))
-        rows = np.sort(distances.argsort()[:count])
-        return Sample(*(column[rows] for column in self))
+    tried = np.column_stack([entry.to_unit(trials.params[:, entry.place]) for entry in view])
+    distances, nearest = KDTree(tried).query(grid)
+    is_known = distances < max(REACH, 1 / np.sqrt(len(tried)))
+    if len(view) < len(box.free) + len(problem.context_box.free) or trials.failed.all():
+        rewards = sign * np.max([sign * o.reward - losses(o, points) for o in optima], axis=0)
+        # No quadratic is trusted below the worst reward that was seen.
+        is_known &= sign * rewards >= np.nanmin(np.append(sign * trials.rewards, np.inf))
+    else:
+        told = ~trials.failed
+        rewards = _spline(tried[told], trials.rewards[told], grid, problem.minimize)
+        is_known &= told[nearest]
+    return np.where(is_known, rewards, np.nan).reshape(axes[0].shape)
 
 
-def smoothed(sample: Sample, plane: list[Entry], grid: Array, minimize: bool) -> Array:
-    """Return a spline through the rewards at the unit points `grid`. It is NaN far from trials."""
-    told = ~np.isnan(sample.rewards)
-    if not told.any():
-        return np.full(len(grid), np.nan)
-    points = np.column_stack([entry.to_unit(sample.params[told, entry.place]) for entry in plane])
-    low, high = reward_limits(sample.rewards[told], minimize)
-    rewards = sample.rewards[told].clip(low, high)
-    keys = np.rint(points * CELLS) @ (CELLS + 1) ** np.arange(len(plane))
+def _spline(points: Array, rewards: Array, grid: Array, minimize: bool) -> Array:
+    keys = np.rint(points * CELLS) @ (CELLS + 1) ** np.arange(points.shape[1])
     _, cells, counts = np.unique(keys, return_inverse=True, return_counts=True)
-    *centres, means = (np.bincount(cells, column) / counts for column in (*points.T, rewards))
-    nodes = np.column_stack(centres)
-    shape = {"kernel": "multiquadric", "epsilon": CELLS / 2, "degree": 0}
-    spline = RBFInterpolator(nodes, means - low, smoothing=SMOOTHING * CELLS / counts, **shape)
-    reach = max(2.5 / CELLS, 0.7 / len(points) ** 0.5)
-    is_known = KDTree(nodes).query(grid)[0] < reach
-    return np.where(is_known, (spline(grid) + low).clip(low, high), np.nan)
+    columns = *points.T, RewardScale.of(rewards, minimize).clip(rewards)
+    *centres, means = (np.bincount(cells, column) / counts for column in columns)
+    scale = RewardScale.of(means, minimize, focus=0.25)  # on it, no cliff makes the spline ring
+    spline = RBFInterpolator(
+        np.column_stack(centres),
+        scale.position(scale.clip(means)),
+        smoothing=SMOOTHING / counts,
+        kernel="multiquadric",
+        epsilon=CELLS / 2,
+        degree=0,
+    )
+    return scale.clip(scale.reward(spline(grid)))

@@ -1,51 +1,68 @@
-"""What a report opens with: what to use, how sure that is, the backups, and whether to go on."""
+"""What a report is drawn from: the ways in a few contexts, and what learning has gained."""
 
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 
 from manyways.core.history import LARGEST
 from manyways.core.problem import Problem
 from manyways.core.values import Array
-from manyways.plot.entries import context_or_middle
+from manyways.plot.leeway import losses
+from manyways.plot.progress import MOMENTS
+from manyways.plot.trials import Finished
 from manyways.policies.optimum import Optimum
 from manyways.policies.policy import Policy
+from manyways.study.study import Study
 
-FIRST_TRIALS = 10  # their median is the reward to be had without learning
-TRIALS_PER_INPUT = 5  # with fewer successes than this, no estimate deserves trust
-# Shares of all that learning has gained. A smaller recent gain or doubt is not worth more trials.
-NOTABLE_GAIN, NOTABLE_DOUBT = 0.005, 0.05
-TOLERATED_LOSS = 0.02
-
-
-class Verdict(NamedTuple):
-    """A short answer, and the evidence for it."""
-
-    answer: str
-    reason: str
+MOST_ENTRIES = 4  # of the context, whose ends are looked at
+MOST_EARLY = 15  # the first trials, whose median is the reward to be had without learning
+LOOK_BACK = 0.6  # the recommendation is compared with that after this share of the results
+TOLERATED_LOSS = 0.02  # of the stake
 
 
 @dataclass(frozen=True)
 class Findings:
-    """Judges a policy, given its earlier `moments` and the `rewards` of successful trials."""
+    """A policy at several `moments`, the last of them now, and the trials behind it."""
 
-    policy: Policy
     moments: list[tuple[int, Policy]]
-    rewards: Array
+    trials: Finished
+    context: Array
+
+    @classmethod
+    def of(cls, study: Study, context: Any = None) -> "Findings":
+        """Return what a study has learned, in `context` or else in a typical one."""
+        moments, trials = study.policies(MOMENTS), Finished.of(study.problem, study.table())
+        return cls(moments, trials, trials.context_or_typical(context))
+
+    @property
+    def policy(self) -> Policy:
+        return self.moments[-1][1]
 
     @property
     def problem(self) -> Problem:
         return self.policy.problem
 
     @cached_property
+    def rewards(self) -> Array:
+        """Those of the successful trials."""
+        return self.trials.rewards[~self.trials.failed].clip(-LARGEST, LARGEST)
+
+    @cached_property
+    def inputs(self) -> int:
+        """How many parameters and context entries can vary."""
+        return len(self.problem.param_box.free) + len(self.problem.context_box.free)
+
+    @cached_property
     def contexts(self) -> list[Array]:
-        """The middle context, and then each of the first two entries at its two ends."""
-        box = self.problem.context_box
-        ends = [end * axis for axis in np.eye(len(box.free))[:2] for end in (-0.5, 0.5)]
-        return [context_or_middle(box, None), *(box.from_unit(0.5 + end) for end in ends)]
+        """`context`, and then each of the first entries at the two ends of what was tried."""
+        box, contexts = self.problem.context_box, [self.context]
+        ends = self.trials.context_near(0.0), self.trials.context_near(1.0)
+        for place in box.free[:MOST_ENTRIES]:
+            contexts += [np.where(np.arange(box.size) == place, end, self.context) for end in ends]
+        return contexts
 
     @cached_property
     def optima(self) -> list[list[Optimum]]:
@@ -59,8 +76,9 @@ class Findings:
     @cached_property
     def stake(self) -> float:
         """The difference in reward that learning has made, by which others are judged."""
-        first = self.rewards[:FIRST_TRIALS].clip(-LARGEST, LARGEST)
-        return max(abs(self.best.reward - float(np.median(first))), self.best.reward_std)
+        early = np.median(self.rewards[: min(2 * self.inputs + 3, MOST_EARLY)])
+        gains = [abs(ways[0].reward - early) for ways in self.optima]
+        return max(float(np.median(gains)), self.best.reward_std)
 
     @property
     def loss(self) -> float:
@@ -68,82 +86,30 @@ class Findings:
         return float(f"{TOLERATED_LOSS * self.stake:.1g}") or 1.0
 
     @cached_property
-    def _too_little(self) -> str | None:
-        inputs = len(self.problem.param_box.free) + len(self.problem.context_box.free)
-        if (count := len(self.rewards)) < TRIALS_PER_INPUT * (inputs + 1):
-            return f"Only {counted(count, 'trial')} succeeded, for {counted(inputs, 'input')}."
-        if self.rewards.min() == self.rewards.max():
-            return "Every trial had the same reward, so nothing tells good parameters from bad."
-        return None
-
-    @cached_property
-    def _doubt(self) -> float:
-        return float(np.mean([2 * optima[0].reward_std for optima in self.optima]))
-
-    def certainty(self) -> Verdict:
-        """Say how far the predicted reward and the ranking can be trusted."""
-        best, others = self.best, self.optima[0][1:]
-        reason = f"The predicted reward is {estimate(best)} (two standard errors)."
-        if self._too_little:
-            return Verdict("Not sure yet", f"{reason} {self._too_little}")
-        is_clear = True
-        if others:
-            gap, rival = abs(best.reward - others[0].reward), others[0]
-            is_clear = gap > 2 * math.hypot(best.reward_std, rival.reward_std)
-            if is_clear:
-                reason += f" Way {best.label} is clearly ahead of way {rival.label}, by {gap:.2g}."
-            else:
-                reason += f" Way {rival.label} may be just as good."
-        if self._doubt > NOTABLE_DOUBT * self.stake:
-            return Verdict("A rough estimate", reason)
-        return Verdict("Well measured" if is_clear else "Well measured, with a tie", reason)
-
-    def outlook(self) -> Verdict:
-        """Say whether more trials are likely to help."""
-        if self._too_little:
-            return Verdict("Yes", self._too_little)
-        if self.problem.drift:
-            return Verdict(
-                "Yes, to keep up", "The system drifts, so this answer ages without them."
-            )
-        used, earlier = min(self.moments, key=lambda at: abs(at[0] - 0.7 * self.policy.trials))
+    def recent_change(self) -> tuple[int, float]:
+        """A number of latest results, and by how much reward they changed the recommendation."""
+        results = self.policy.trials
+        used, earlier = min(self.moments, key=lambda moment: abs(moment[0] - LOOK_BACK * results))
         pairs = zip(self.contexts, self.optima, strict=True)
-        change = float(np.mean([_change(earlier.optima(at)[0], now) for at, now in pairs]))
-        reason = (
-            f"The last {counted(self.policy.trials - used, 'result')} changed the recommendation "
-            f"by about {change:.2g} in reward. "
-            f"It differs from a typical early trial by {self.stake:.2g}."
-        )
-        if change > NOTABLE_GAIN * self.stake:
-            return Verdict("Likely", reason)
-        if self._doubt > NOTABLE_DOUBT * self.stake:
-            return Verdict("They would firm up the estimate", reason)
-        return Verdict("Little, for this way", f"{reason} An unseen way can never be ruled out.")
+        changes = [_change(earlier.optima(context)[0], ways) for context, ways in pairs]
+        return results - used, float(np.mean(changes))
+
+    def swings(self) -> Array:
+        """Return how far each context entry (a row) moves each parameter, as a share of range."""
+        box = self.problem.param_box
+        points = box.to_unit(np.array([ways[0].params for ways in self.optima]))
+        ends = points[1:].reshape(-1, 2, len(box.free))
+        return np.abs(ends - points[0]).sum(axis=1)
 
 
-def _change(old: Optimum, optima: list[Optimum]) -> float:
+def loss_at(way: Optimum, other: Optimum) -> float:
+    """Return the loss that one way's curvature predicts at the parameters of another."""
+    return float(losses(way, other.box.to_unit(other.params)))
+
+
+def _change(old: Optimum, ways: list[Optimum]) -> float:
     """Return what an old recommendation now seems to lose, or how far its prediction was off."""
-    losses: list[float] = []
-    for optimum in optima:
-        step = old.params - optimum.params
-        off_peak = float(step @ optimum.curvature @ step) / 2
-        losses.append(abs(optima[0].reward - optimum.reward) + off_peak)
-    return max(min(losses), abs(old.reward - optima[0].reward) - 2 * old.reward_std)
-
-
-def counted(count: int, noun: str) -> str:
-    """Return a count with its noun."""
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
-def estimate(optimum: Optimum) -> str:
-    """Return a reward with two standard errors, and no more digits than those justify."""
-    reward, error = optimum.reward, 2 * optimum.reward_std
-    digits = 2 + math.floor(math.log10(abs(reward)) - math.log10(error)) if reward and error else 4
-    return f"{reward:.{min(max(digits, 3), 8)}g}\N{NBSP}±\N{NBSP}{error:.2g}"
-
-
-def setting(value: float, width: float) -> str:
-    """Return a parameter to five digits, or more where its range is narrow beside its size."""
-    extra = math.ceil(math.log10(abs(value) / width)) if abs(value) > width > 0 else 0
-    return f"{value:.{min(5 + extra, 17) if width else 15}g}"
+    best = ways[0]
+    loss = min(abs(best.reward - way.reward) + loss_at(way, old) for way in ways)
+    surprise = abs(old.reward - best.reward) - 2 * math.hypot(old.reward_std, best.reward_std)
+    return max(loss, surprise)

@@ -8,11 +8,14 @@ import numpy as np
 
 from manyways.core.errors import InputError
 from manyways.core.files import PathLike, write_bytes
+from manyways.plot.leeway import leeway, settings
+from manyways.plot.style import require
+from manyways.report import verdicts
 from manyways.report.figures import pictures
-from manyways.report.findings import Findings, counted, estimate, setting
+from manyways.report.findings import Findings
+from manyways.report.wording import counted, estimate
 from manyways.study.study import Study
 
-MOMENTS = 20
 # What keeps the page small, however large the study.
 MOST_TRIALS, MOST_FAILURES, MOST_REASONS, MOST_WAYS = 300, 200, 12, 20
 MOST_COLUMNS, LONGEST_TEXT = 10, 300
@@ -27,51 +30,52 @@ _TEMPLATES = jinja2.Environment(
 _TEMPLATES.filters |= {
     "number": lambda value: "" if np.isnan(value) else f"{value:.5g}",
     "brief": lambda text: text[:LONGEST_TEXT] + "…" * (len(text) > LONGEST_TEXT),
-    "setting": setting,
+    "settings": settings,
+    "leeway": leeway,
     "counted": counted,
     "estimate": estimate,
 }
 
 
-def write_report(study: Study, path: PathLike) -> None:
+def write_report(study: Study, path: PathLike, *, context: Any = None) -> None:
     """Write the study's report to one HTML file, which needs no network and runs no script."""
-    write_bytes(path, render(study).encode(errors="replace"))
+    write_bytes(path, render(study, context=context).encode(errors="replace"))
 
 
-def render(study: Study, controls: str = "") -> str:
-    """Return the study's report as HTML.
+def render(study: Study, controls: str = "", *, context: Any = None) -> str:
+    """Return the study's report as HTML, with advice for `context` or else for a typical one.
 
     `controls` is trusted HTML, put unescaped under the heading. All that changes with the study
     lies within the element whose id is "report".
     """
-    table = study.table()
-    states = np.array(table["state"], dtype=str)
+    require(study, Study, "a Study")
+    context = None if context is None else study.problem.context_box.read(context)
+    status = study.status()
     findings, obstacle = None, ""
     try:
-        rewards = table["reward"][states == "told"]
-        if len(rewards):
-            findings = Findings(study.policy(), study.policies(MOMENTS), rewards)
+        if status["told"]:
+            findings = Findings.of(study, context)
     except InputError as error:  # as when the study's search is not at hand
         obstacle = str(error)
-    finished = np.isin(states, ["told", "failed"]).any()
     return _TEMPLATES.get_template("report.html").render(
         title=study.path.name if study.path else "Study",
         controls=controls,
         problem=study.problem,
-        status=study.status(),
+        status=status,
         findings=findings,
+        verdicts=verdicts,
         obstacle=obstacle,
-        pictures=pictures(study, findings) if finished else [],
+        pictures=pictures(study, findings) if status["told"] + status["failed"] else [],
         most_ways=MOST_WAYS,
         most_columns=MOST_COLUMNS,
-        **_trials(study, table, states),
+        **_trials(study),
     )
 
 
-def _trials(study: Study, table: dict[str, Any], states: Any) -> dict[str, Any]:
+def _trials(study: Study) -> dict[str, Any]:
     """Return the latest trials and the latest failures, and the commonest reasons for failing."""
-    problem = study.problem
-    failed = np.flatnonzero(states == "failed")
+    problem, table = study.problem, study.table()
+    failed = np.flatnonzero(np.isin(table["state"], "failed"))
     reasons = Counter(table["reason"][row] for row in failed)
     latest = {table["reason"][row]: row for row in failed}
     groups = problem.param_box.names, problem.context_box.names, problem.outcome_columns
