@@ -134,6 +134,25 @@ def test_dates_place_trials_in_the_past_and_fill_down(add, study, cell):
     assert study.table()["asked_at"].tolist() == [expected] * 2
 
 
+def test_a_spreadsheets_day_numbers_are_dates(add, study):
+    add(f"{HEADER},date", "1,1,1,45717.5")
+    assert study.table()["asked_at"][0] == datetime(2025, 3, 1, 12).timestamp()
+
+
+def test_a_closing_mean_is_no_trial_but_max_may_be_a_person(add, study):
+    rows = "Ann,1,1,2", "Max,3,1,4", "Mean:,2,1,3", "max,3,1,4"
+    assert "summary in lines [4, 5]" in str(add(f"who,{HEADER}", *rows))
+    assert rewards(study) == [2, 4]
+
+
+@pytest.mark.parametrize("cell", ["1,204.5", "1.204,5", "1\u00a0204,5", "1'204.5"])
+def test_thousands_are_read_where_they_cannot_be_decimals(add, study, cell):
+    add("tau;x;reward", f"1;1;{cell}")
+    assert rewards(study) == [1204.5]
+    with pytest.raises(mw.InputError, match="thousands"):
+        add("tau;x;reward", f"1;1;{cell}", "1;1;1.250")
+
+
 def test_doubtful_dates_stop_only_a_study_that_needs_them(add):
     lines = f"{HEADER},date", "1,1,1,01/02/2025"
     assert "dates were left out" in str(add(*lines))

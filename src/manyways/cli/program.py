@@ -1,5 +1,6 @@
 """How every command ends: its output, its warnings, and errors of one line with an exit code."""
 
+import io
 import re
 import sys
 import warnings
@@ -33,6 +34,8 @@ class Program(click.Group):
     """A group of commands that reports trouble in one line on standard error."""
 
     def main(self, *args: Any, **options: Any) -> NoReturn:
+        if isinstance(sys.stdout, io.TextIOWrapper):  # a user's name may not fit its encoding
+            sys.stdout.reconfigure(errors="backslashreplace")
         try:
             with warnings.catch_warnings():
                 warnings.showwarning = lambda message, *_, **__: _warn(message)

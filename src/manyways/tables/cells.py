@@ -7,6 +7,10 @@ from datetime import datetime
 
 BLANKS = frozenset(["", "nan", "na", "n/a", "none", "null", "-"])
 NUMBER = re.compile(r"[-+−]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+−]?\d+)?")
+_GROUPED = re.compile(
+    r"[-+−]?[1-9]\d{0,2}(?:([.,])\d{3}(?:\1\d{3})*(?!\1)[.,]\d+"
+    r"|([\u00a0\u202f'’])\d{3}(?:\2\d{3})*(?:[.,]\d+)?)"
+)
 _UNIT_AFTER_NAME = re.compile(r"(?<=\S)\s?[(\[]\s?(?!\d+[)\]])([^()\[\]]+)[)\]]$")
 _BARE_UNIT = re.compile(
     r"[(\[].*[)\]]|([mµμunck]?(s|sec|m|g|n|nm)|rad|deg|°[cf]?|in|%|-|units?)(/\w+\^?2?)?",
@@ -20,6 +24,12 @@ _CLOCKS = ("%H:%M:%S", "%H:%M", "%H:%M:%S.%f", "%H:%M:%S,%f", "%I:%M:%S %p", "%I
 def is_number(text: str) -> bool:
     """Say whether `text` spells a number, with a decimal point or a decimal comma."""
     return NUMBER.fullmatch(text) is not None
+
+
+def ungrouped(text: str) -> str:
+    """Drop thousands separators that cannot be decimal marks, as in "1,204.5" or "1 204,5"."""
+    found = _GROUPED.fullmatch(text)
+    return text.replace(found[1] or found[2], "") if found else text
 
 
 def is_unit(text: str) -> bool:

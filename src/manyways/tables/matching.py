@@ -10,12 +10,15 @@ from manyways.core.problem import Problem
 from manyways.core.values import show
 from manyways.tables.cells import key
 from manyways.tables.reader import read_table
+from manyways.tables.table import Table
 
 TIME = "asked_at"
 _OTHER_NAMES = {
     "state": ["status"],
     TIME: ["told_at", "timestamp", "datetime", "datetime_start", "date", "time"],
 }
+_SUMMARY = re.compile(r"(grand )?(totals?|sum|mean|average|avg|median|st(d|dev|d\.? dev))\W*", re.I)
+_EXTREME = re.compile(r"(min|max)(imum)?\W*", re.I)
 
 
 class Matched:
@@ -33,7 +36,9 @@ class Matched:
         self._spellings = {name: _spellings(name) for name in names}
         self._spellings |= {name: [column] * bool(column) for name, column in renamed.items()}
         expected = [column for columns in self._spellings.values() for column in columns]
-        self.table = read_table(path, expected, sheet)
+        table = read_table(path, expected, sheet)
+        self.table = table.head(_rows_above_summary(table))
+        self.summary_lines = table.lines[len(self.table) :].tolist()
         self.taken: dict[str, int] = {}
 
     def candidates(self, name: str) -> list[int]:
@@ -68,6 +73,18 @@ class Matched:
         """Return the names of the columns that are not taken."""
         taken = set(self.taken.values())
         return [name for at, name in enumerate(self.table.names) if name and at not in taken]
+
+
+def _rows_above_summary(table: Table) -> int:
+    """Count the rows above a closing mean or total, which could pass for a trial."""
+    count = len(table)
+    for row in reversed(range(len(table))):
+        label = next(filter(None, table.row(row)), "")
+        if _SUMMARY.fullmatch(label):
+            count = row
+        elif not _EXTREME.fullmatch(label):  # on its own, Max may be who ran the trial
+            break
+    return count
 
 
 def _spellings(name: str) -> list[str]:

@@ -13,7 +13,8 @@ from manyways.core.problem import Problem
 from manyways.core.ranges import Box
 from manyways.core.result import PastTrial, Result
 from manyways.core.values import Array, Indices, show
-from manyways.tables.cells import BLANKS, is_number, moment
+from manyways.tables.cells import BLANKS
+from manyways.tables.dates import read_dates
 from manyways.tables.matching import TIME, Matched
 
 _WORDS = {
@@ -24,8 +25,6 @@ _WORDS = {
 }
 _STATE_OF = {word: state for state, words in _WORDS.items() for word in words.split()}
 BLANK_RESULTS = {"fail": FAILED, "skip": PENDING}
-_CLOCK_UNITS = (1.0, 1e3, 1e6, 1e9)  # a second in each unit in which machines count from 1970
-_EARLIEST, _LATEST = 1e9, 1e10  # seconds, from 2001 on; a smaller number is more likely a duration
 
 
 class PastRows:
@@ -38,7 +37,8 @@ class PastRows:
         self, problem: Problem, matched: Matched, context: Mapping[str, Any], blank: str | None
     ) -> None:
         self.problem, self._matched, self.table = problem, matched, matched.table
-        self.notes: list[str] = []
+        lines = matched.summary_lines
+        self.notes = [f"Left out the summary in lines {show(lines)}."] * bool(lines)
         self.params = self._entries(problem.param_box, {})
         self.contexts = self._entries(problem.context_box, context)
         results = [matched.required(name) for name in problem.outcome_columns[:-1] or ["reward"]]
@@ -136,26 +136,17 @@ class PastRows:
         """Read the first column that holds dates. A row without one has that of the row above."""
         is_named = TIME in self._matched.renamed
         for column in self._matched.candidates(TIME):
-            first = next((t for t in self.table.texts(column) if t.lower() not in BLANKS), "")
-            unit = _clock_unit(first)
-            if not (is_named or unit or any(moment(first, day_first=d) for d in (True, False))):
-                continue
             try:
-                read = self.table.numbers if unit else self.table.times
-                times = read(column, blanks=True) / (unit or 1.0)
+                times = read_dates(self.table, column, is_named)
             except InputError as error:
                 if is_named or self.problem.drift:
                     raise
                 self.notes.append(f"The dates were left out, as {error}.")
                 break
-            self._matched.taken[TIME] = column
-            return times[np.maximum.accumulate(np.arange(len(times)) * ~np.isnan(times))]
+            if times is not None:
+                self._matched.taken[TIME] = column
+                return times[np.maximum.accumulate(np.arange(len(times)) * ~np.isnan(times))]
         return np.full(len(self.table), np.nan)
-
-
-def _clock_unit(text: str) -> float | None:
-    count = float(text.replace(",", ".").replace("−", "-")) if is_number(text) else 0.0
-    return next((unit for unit in _CLOCK_UNITS if _EARLIEST <= count / unit < _LATEST), None)
 
 
 def _info(text: str) -> Any:

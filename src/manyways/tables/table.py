@@ -4,6 +4,7 @@ import math
 import re
 from contextlib import suppress
 from functools import cached_property
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 from manyways.core.errors import InputError
 from manyways.core.files import PathLike
 from manyways.core.values import Array, Indices, Mask, show
-from manyways.tables.cells import BLANKS, is_number, key, moment, time_of_day
+from manyways.tables.cells import BLANKS, is_number, key, moment, time_of_day, ungrouped
 from manyways.tables.writer import unguard
 
 _MAYBE_THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")
@@ -59,6 +60,20 @@ class Table:
             raise InputError(f"{self.path} has no column {name!r}; {has}")
         return found
 
+    def row(self, row: int) -> list[str]:
+        """Return the cells of a row."""
+        for block in self._blocks:
+            if row < len(block):
+                break
+            row -= len(block)
+        return [cell.strip() for cell in block[row].tolist()]
+
+    def head(self, count: int) -> "Table":
+        """Return the first `count` rows."""
+        starts = accumulate(map(len, self._blocks), initial=0)
+        blocks = [b[: max(count - at, 0)] for b, at in zip(self._blocks, starts, strict=False)]
+        return Table(self.path, self.names, self.lines[:count], blocks, self._separator)
+
     def where(self, row: int, column: int | None = None) -> str:
         """Return the start of a message about a row or a cell."""
         place = f"{self.path}, line {self.lines[row]}"
@@ -96,8 +111,10 @@ class Table:
             if np.isfinite(values).all() and not _holds(cells, "_").any():
                 return values
 
-        values = np.full(len(cells), np.nan)
-        for row, text in enumerate(cells.tolist()):
+        values, texts = np.full(len(cells), np.nan), cells.tolist()
+        if not any(map(_MAYBE_THOUSANDS.fullmatch, texts)):  # beside these, "1.250" is in doubt
+            texts = list(map(ungrouped, texts))
+        for row, text in enumerate(texts):
             if is_number(text):
                 values[row] = float(text.replace(",", ".").replace("−", "-"))
             if not math.isfinite(values[row]) and not (blanks and text.lower() in BLANKS):
