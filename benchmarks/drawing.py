@@ -6,7 +6,7 @@ from pathlib import Path
 from matplotlib.figure import Figure
 from PIL import Image
 
-DPI, PALETTE = 110, 128  # a palette makes the file a third of the size
+DPI, PALETTE = 120, 256  # a palette makes the file a third of the size
 
 
 def save(figure: Figure, path: Path) -> None:

@@ -85,7 +85,7 @@ def policy_map(
     """Colour two context entries by the parameter `value`, or "reward", of one way.
 
     `way` is a label, by default whichever is best. The panel is blank where that way does not
-    exist, and lines of equal deviation show how uncertain the value is.
+    exist, and the title or contour lines give two deviations of the value.
     """
     policy = _policy_of(policy)
     shown, plane = _shown(policy, value), _context_entries(policy, [x, y])
@@ -100,11 +100,12 @@ def policy_map(
     mesh = ax.pcolormesh(*grids, values, cmap=style.shades(is_cost), rasterized=True)
     name = style.plain(shown.name) if shown else style.reward_label(policy.problem, "predicted")
     style.colour_bar(ax, mesh, name)
-    least, most = np.nanmin(deviations), np.nanmax(deviations)
+    doubts = 2 * deviations
+    least, most = np.nanmin(doubts), np.nanmax(doubts)
     title = "the best way" if way is None else f"way {way}"
     if most - least > NOTABLE_DOUBT * (np.nanmax(values) - np.nanmin(values) + most):
-        levels = np.unique(np.nanquantile(deviations, [0.3, 0.8]))
-        lines = ax.contour(*grids, deviations, levels, colors=style.INK, linewidths=0.7)
+        levels = np.unique(np.nanquantile(doubts, [0.3, 0.8]))
+        lines = ax.contour(*grids, doubts, levels, colors=style.INK, linewidths=0.7)
         ax.clabel(lines, fmt=lambda level: f"±{style.rough(level)}", fontsize="x-small")
     else:
         title += f", to within ±{style.rough(most)}"

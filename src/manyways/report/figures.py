@@ -92,7 +92,7 @@ def _plan_contexts(findings: Findings) -> Iterator[Plan]:
     if len(leading) == 2:
         yield (
             f"reward over {leading[0]} and {leading[1]}",
-            "The predicted reward of the best way, with its standard error.",
+            "The predicted reward of the best way, with two standard errors.",
             partial(plot.policy_map, policy, "reward", None, leading[0], leading[1], context),
         )
 
