@@ -21,6 +21,7 @@ from manyways.tasks.throw import GRID, Throw
 DARTS = board.Darts()
 CHECKS = np.arange(50, DARTS.trials + 1, 50)
 STOP = 1500  # where the paper's second curve stops adapting
+ON_PEAK = 30  # mm from its top
 SHOWN = (500, 1500, 2500, 3000)
 EPISODES = np.arange(25, 251, 25)
 
@@ -68,6 +69,10 @@ def darts(seeds: range) -> None:
         ["Components", *trials],
         [["mean", *counts.mean(axis=0)[at]], ["fewest", *counts.min(axis=0)[at]]],
     )
+
+    top = DARTS.best(DARTS.trials - 1)[0]
+    reached = sum(any(np.linalg.norm(o.params - top) < ON_PEAK for o in run[-1]) for run in ways)
+    print(f"\n{reached} of {len(runs)} runs end with a component on the best peak, the treble 20.")
 
     figure = Figure((10, 2.9), layout="constrained")
     for ax, until in zip(figure.subplots(1, len(SHOWN)), SHOWN, strict=True):

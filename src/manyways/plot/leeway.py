@@ -30,8 +30,8 @@ def tolerances(optimum: Optimum, loss: float, *, ax: Axes | None = None) -> Axes
 
     ax, look = style.axes(ax), style.way_styles([optimum.label])[optimum.label]
     ax.barh(rows, 1.0, 0.5, color=style.FAINT, alpha=0.2)
-    ax.barh(rows, (ends - starts) * measured, 0.5, starts, color=look["color"], alpha=0.55)
-    ax.plot(centres, rows, ls="", ms=6, mec="white", mew=0.8, clip_on=False, **look)
+    ax.barh(rows, (ends - starts) * measured, 0.5, starts, color=look["color"], alpha=0.4)
+    ax.plot(centres, rows, ls="", ms=5, clip_on=False, **look)
     ax.set_yticks(rows, [style.plain(box.names[place]) for place in places])
     values = settings(box, optimum.params, digits=3)
     beside = ax.secondary_yaxis("right")

@@ -81,7 +81,7 @@ def _close_in(entry: Entry, values: Array) -> Entry:
 def _relief(ax: Axes, view: list[Entry], trials: Finished, near: Mask, rewards: Array) -> None:
     problem, known = trials.problem, rewards[~np.isnan(rewards)]
     if len(known) and np.ptp(known) > 1e-12 * np.abs(known).max():
-        scale = RewardScale.of(known, problem.minimize, focus=0.1)
+        scale = RewardScale.of(known, problem.minimize, focus=0.05)
         levels = np.sort(np.linspace(0, scale.position(scale.worst), LEVELS + 1))
         heights = scale.position(rewards).clip(levels[0], levels[-1])
         grids = [entry.grid(GRID) for entry in view]

@@ -60,7 +60,7 @@ class RewardScale(NamedTuple):
         """Return round rewards that are about evenly spaced, up to `margin` past either end."""
         length = self.position(self.worst)
         if self.is_linear:
-            locator = MaxNLocator(TICKS, steps=[1, 2, 5, 10])
+            locator = MaxNLocator(TICKS + 2, steps=[1, 2, 5, 10])
             ticks = np.array(locator.tick_values(self.best, self.worst))
             return ticks[np.abs(self.position(ticks) / length - 0.5) <= 0.5 + margin]
         shares = np.linspace(0, 1, TICKS)[:, None] + np.array([-0.35, 0.35]) / (TICKS - 1)
