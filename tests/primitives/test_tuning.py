@@ -1,9 +1,7 @@
 import numpy as np
 import pytest
 
-from manyways import DMP, InputError, Study, Trajectory
-from manyways.primitives.limits import LimitError
-from manyways.primitives.tuning import Tuning
+from manyways import DMP, InputError, LimitError, Study, Trajectory, Tuning
 from tests.primitives.shapes import TIME, angle_between, curve, pose_demo
 
 
@@ -54,7 +52,8 @@ def test_parameters_that_break_a_limit_never_become_a_movement():
             convert({"duration": 1.3})
 
 
-def test_a_study_improves_a_movement_within_its_limits():
+@pytest.mark.parametrize("trials", [60, 1000])
+def test_a_study_improves_a_movement_within_its_limits(trials):
     dmp = DMP.fit(pose_demo()).with_limits(position=(-1, [1.1, 0]), velocity=1.2, acceleration=3)
     tuning = Tuning(dmp, weights=0.03, bends=2)
     movements = []
@@ -63,8 +62,8 @@ def test_a_study_improves_a_movement_within_its_limits():
         movements.append(tuning.movement(params, steps=1001))
         return movements[-1].position[:, 1].mean()
 
-    study = Study(tuning.problem, seed=0, check=tuning.check)
-    study.run(height, 60)
+    study = Study(tuning.problem, seed=0, budget=trials, check=tuning.check)
+    study.run(height, trials)
     assert height(study.policy()()) > height(tuning.problem.start) + 0.02
     assert max(movement.position[:, 1].max() for movement in movements) <= 0
     assert max(np.abs(movement.acceleration).max() for movement in movements) <= 3
