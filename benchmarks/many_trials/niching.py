@@ -1,4 +1,4 @@
-"""The CEC 2013 niching suite (Li, Engelbrecht and Epitropakis): the share of global optima found."""
+"""The CEC 2013 niching suite (Li, Engelbrecht and Epitropakis): the share of optima found."""
 
 from typing import NamedTuple
 

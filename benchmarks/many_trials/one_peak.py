@@ -39,7 +39,8 @@ def pycma_trials_needed(number: int, size: int, seed: int) -> int:
     import cma
 
     loss, goal = load(number, size, seed)
-    for restart in itertools.count():
+    restart = 0
+    while True:
         options = {"seed": 1 + seed + 10_000 * restart, "verbose": -9, "popsize_factor": 2**restart}
         strategy = cma.CMAEvolutionStrategy(np.zeros(size), 2.0, options)
         while not strategy.stop():
@@ -49,6 +50,7 @@ def pycma_trials_needed(number: int, size: int, seed: int) -> int:
                 if values[-1] <= goal or loss.state.evaluations >= MOST_TRIALS:
                     return loss.state.evaluations
             strategy.tell(points, values)
+        restart += 1
 
 
 def report(seeds: range) -> None:
