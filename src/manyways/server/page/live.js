@@ -35,7 +35,12 @@ function numberIn(input) {
 
 const inputsOf = (form, group) => [...form.querySelectorAll(`[data-group="${group}"]`)];
 const valuesOf = (inputs) => Object.fromEntries(inputs.map((i) => [i.dataset.name, numberIn(i)]));
-const short = (value) => String(Number(value.toPrecision(6)));
+
+// Six digits, or more where a range is narrow beside its size.
+function short(value, width) {
+  const extra = Math.abs(value) > width ? Math.floor(Math.log10(Math.abs(value) / width)) : 0;
+  return String(Number(value.toPrecision(Math.min(6 + extra, 17))));
+}
 
 // A trial's values as [name, number] pairs, with a pair for each entry of a block.
 function flat(values) {
@@ -67,15 +72,16 @@ function element(tag, ...children) {
 function showTrial(trial) {
   if (cards.has(trial.id) || finished.has(trial.id)) return;
   const form = find("trial").content.firstElementChild.cloneNode(true);
-  const context = flat(trial.context).map(([name, value]) => `${name} = ${short(value)}`);
-  form.querySelector("h2").textContent = [`Trial ${trial.id}`, ...context].join(" · ");
-  for (const [name, value] of flat(trial.params)) {
-    form.querySelector("dl").append(element("div", element("dt", name), element("dd", short(value))));
+  const values = new Map([...flat(trial.params), ...flat(trial.context)]);
+  const heading = [`Trial ${trial.id}`];
+  for (const input of form.querySelectorAll("details input")) {
+    const { group, name, width } = input.dataset;
+    const text = short(values.get(name), Number(width));
+    input.defaultValue = values.get(name);
+    if (group === "context") heading.push(`${name} = ${text}`);
+    else form.querySelector("dl").append(element("div", element("dt", name), element("dd", text)));
   }
-  for (const group of ["params", "context"]) {
-    const values = new Map(flat(trial[group]));
-    for (const input of inputsOf(form, group)) input.defaultValue = values.get(input.dataset.name);
-  }
+  form.querySelector("h2").textContent = heading.join(" · ");
   const act = (route) => attempt(form, () => finish(form, trial.id, route));
   form.onsubmit = (event) => {
     event.preventDefault();
