@@ -51,7 +51,7 @@ def test_optima_and_exports_give_the_policys_answers(shell, study):
     policy = study.policy()
     expected = [optimum.to_dict() for optimum in policy.optima([0.25])]
     shell("export c.study -o policy.json")
-    assert shell("export c.study").stdout_bytes == Path("policy.json").read_bytes()
+    assert shell("export c.study -o -").stdout_bytes == Path("policy.json").read_bytes()
     for source in ("c.study", "policy.json"):
         assert shell.json(f"optima {source} --context c=0.25") == expected
     assert f"{policy([0.25])[0]:.5g}" in shell("optima c.study --context c=0.25").stdout
@@ -79,6 +79,11 @@ def test_no_output_replaces_a_study(shell, study, line):
 def test_a_backup_goes_on_as_the_original_does(shell, study):
     shell("backup c.study copy.study")
     assert shell.json("ask copy.study --context c=1") == study.ask([1]).to_dict()
+
+
+def test_a_report_is_for_the_context_given(shell, study):
+    shell("report c.study --context c=0.125 -o at.html")
+    assert "c=0.125" in Path("at.html").read_text()
 
 
 def test_a_report_is_named_after_its_study(shell):

@@ -67,7 +67,8 @@ def test_an_exception_names_its_line_in_the_users_file(shell, trouble):
 
 def test_workers_load_the_file_and_a_hung_trial_fails_alone(shell, trouble):
     trouble.write_text("time.sleep(600)")
-    assert "1 of the trials failed" in shell(f"{RUN} --trials 8 --workers 2 --timeout 3").stderr
+    said = shell(f"{RUN} --trials 8 --workers 2 --timeout 3").stderr
+    assert "1 of the trials failed, the last with 'timed out" in said
     assert states() == ["told"] * 5 + ["failed"] + ["told"] * 2
 
 

@@ -20,7 +20,10 @@ _MOST_PENDING = 20  # that `status` lists
 
 
 def _output(help: str) -> options.Decorator:
-    return click.option("-o", "--output", metavar="FILE", help=help)
+    def file(_context: click.Context, _option: click.Parameter, name: str | None) -> str | None:
+        return None if name == "-" else name
+
+    return click.option("-o", "--output", metavar="FILE", callback=file, help=help)
 
 
 @click.command()
@@ -123,13 +126,14 @@ def backup(path: str, copy: str, as_json: bool) -> None:
 
 @click.command()
 @options.study
-@_output("By default the study's name, with .html.")
+@click.option("-o", "--output", metavar="FILE", help="By default the study's name, with .html.")
+@options.by_name("--context", "context", "The context to show. By default a typical one.")
 @options.as_json
-def report(path: str, output: str | None, as_json: bool) -> None:
+def report(path: str, output: str | None, context: Any, as_json: bool) -> None:
     """Write what was learned as one HTML page."""
     output = output or f"{path.removesuffix('.study')}.html"
     study = options.open_study(path)
-    mw.report.write_report(study, output)
+    mw.report.write_report(study, output, context=context)
     answer({"path": output}, f"The report is in {output}", as_json)
 
 

@@ -35,7 +35,7 @@ _TASKS = "\n".join(f"  {name:<15}{line}" for name, (_, _, line) in BUILT_IN.item
     metavar="N",
     help=f"Stop at N in all. By default as in the last run, or {OWN_TRIALS} for your own task.",
 )
-@options.by_name("--context", "contexts", "Hold the context fixed. By default the study picks it.")
+@options.by_name("--context", "context", "Hold the context fixed. By default the study picks it.")
 @options.search
 @options.seed
 @click.option("--workers", type=click.IntRange(1), default=1, metavar="N", help="Run N at a time.")
@@ -56,19 +56,21 @@ def run(name: str, report: str | None, trace: bool, as_json: bool, **given: Any)
 
         if not os.access(os.path.dirname(report) or ".", os.W_OK):
             raise InputError(f"cannot write {report}; check that you may write to its folder")
+    if given["context"] == "choose":
+        given["context"] = None
     try:
         with redirect_stdout(sys.stderr) if as_json else nullcontext():  # a task may print
             task = load_task(name)
             study, until = _open(task, name in BUILT_IN, given)
             _learn(study, task, until, name, given)
             if report:
-                write_report(study, report)
+                write_report(study, report, context=given["context"])
     except TaskError as error:
         if trace:
             traceback.print_exception(error.__cause__)
         raise
 
-    _summarise(study, given["contexts"], as_json)
+    _summarise(study, given["context"], as_json)
     if report:
         note(f"The report is in {report}")
     elif study.path:
@@ -92,8 +94,8 @@ def _open(task: Any, is_built_in: bool, given: dict[str, Any]) -> tuple["mw.Stud
             raise InputError("the task needs its ranges; give --problem FILE.toml")
         with mw.Study.open(path) as stored:
             problem = stored.problem
-    if given["contexts"] not in (None, "choose"):
-        problem.context_box.read(given["contexts"])
+    if given["context"] is not None:
+        problem.context_box.read(given["context"])
     usual = task.trials if is_built_in else OWN_TRIALS
     budget = given["trials"] or (usual if is_new else None)
     study = mw.Study(problem, given["search"], path, given["seed"], budget)
@@ -114,7 +116,7 @@ def _learn(study: "mw.Study", task: Any, until: int, name: str, given: dict[str,
             study.run(
                 task,
                 until,
-                contexts=given["contexts"] or "choose",
+                contexts=given["context"] or "choose",
                 batch=given["batch"],
                 workers=given["workers"],
                 timeout=given["timeout"],
@@ -128,14 +130,16 @@ def _learn(study: "mw.Study", task: Any, until: int, name: str, given: dict[str,
         else:
             note("Stopped. With --study FILE, a run can be resumed.")
         raise
-    if failed := study.status()["failed"]:
-        note(f"{failed:,} of the trials failed.")
+    table = study.table()
+    outcomes = zip(table["state"], table["reason"], strict=True)
+    if reasons := [reason for state, reason in outcomes if state == "failed"]:
+        note(f"{len(reasons):,} of the trials failed, the last with {reasons[-1]!r:.200}")
 
 
 def _summarise(study: "mw.Study", context: Any, as_json: bool) -> None:
     """Print the ways in the context that the run was held to, or else in the middle one."""
     policy, box = study.policy(), study.problem.context_box
-    values = box.middle if context in (None, "choose") else box.read(context)
+    values = box.middle if context is None else box.read(context)
     data = {
         "study": study.path and str(study.path),
         **study.status(),
