@@ -152,7 +152,7 @@ def file(seeds):
 
         _drive_optuna(_optuna(_journal(folder / "a.log")), 3000)
         small = _filled(folder / "small.study", 3000, 1)
-        large = _filled(folder / "large.study", 100_000, 10)
+        large = _filled(folder / "large.study", 100_000, 100)
         turns = [
             (
                 wall(lambda: _optuna(_journal(folder / "a.log")).trials),

@@ -127,3 +127,11 @@ def test_names_stay_text_in_a_notebook():
     study.run(bowl, 2)
     assert "&lt;b&gt;" in study.policy()._repr_html_()
     assert "<b>" in repr(study.policy())
+
+
+def test_a_pending_trials_key_is_refused_for_another_context():
+    study = toy_study(mw.Problem({"a": (0, 1)}, context={"c": (0, 1)}))
+    trial = study.ask([0.2], key="k")
+    assert study.ask([0.2], key="k") == study.ask("choose", key="k") == trial
+    with pytest.raises(ValueError, match=r"key 'k' is trial 0's.*c=0.2"):
+        study.ask([0.7], key="k")

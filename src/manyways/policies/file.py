@@ -6,7 +6,7 @@ import msgspec
 
 from manyways.core.encoding import array_to_lists, lists_to_array
 from manyways.core.errors import StorageError
-from manyways.core.files import PathLike, read_bytes, write_bytes
+from manyways.core.files import PathLike, read_bytes
 from manyways.core.limits import MAX_POLICY_BYTES
 from manyways.core.problem import Problem
 from manyways.policies.experts import Experts
@@ -25,13 +25,13 @@ class _Document(msgspec.Struct):
     model: msgspec.Raw = msgspec.Raw(b"null")  # read only once the version is known
 
 
-def write_policy(path: PathLike, problem: Problem, model: Model, trials: int) -> None:
-    """Write a policy, which must be of a kind that `read_policy` knows."""
+def encode_policy(problem: Problem, model: Model, trials: int) -> bytes:
+    """Return a policy's file. Its model must be of a kind that `read_policy` knows."""
     if not isinstance(model, KINDS):
         raise StorageError(f"a {type(model).__name__} cannot be saved; use Experts or Landscape")
     encoded = msgspec.Raw(msgspec.json.encode(model, enc_hook=array_to_lists))
     document = _Document("manyways policy", FORMAT, problem.to_dict(), trials, encoded)
-    write_bytes(path, msgspec.json.encode(document) + b"\n")
+    return msgspec.json.encode(document) + b"\n"
 
 
 def read_policy(path: PathLike) -> tuple[Problem, Model, int]:

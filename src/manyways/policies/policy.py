@@ -9,7 +9,7 @@ import numpy as np
 
 from manyways.core.display import Table
 from manyways.core.errors import InputError
-from manyways.core.files import PathLike
+from manyways.core.files import PathLike, write_bytes
 from manyways.core.problem import Problem
 from manyways.core.values import Array, show, whole
 from manyways.policies.model import Model, Way
@@ -62,9 +62,9 @@ class Policy:
 
     def save(self, path: PathLike) -> None:
         """Write the policy as JSON."""
-        from manyways.policies.file import write_policy
+        from manyways.policies.file import encode_policy
 
-        write_policy(path, self.problem, self.model, self.trials)
+        write_bytes(path, encode_policy(self.problem, self.model, self.trials))
 
     @classmethod
     def load(cls, path: PathLike) -> "Policy":

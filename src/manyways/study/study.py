@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from manyways.core.display import Table
-from manyways.core.errors import InputError, NothingLearnedError
+from manyways.core.errors import ConflictError, InputError, NothingLearnedError
 from manyways.core.files import PathLike
 from manyways.core.history import DISCARDED, FAILED, STATES, TOLD
 from manyways.core.limits import MAX_BATCH
 from manyways.core.problem import Problem
 from manyways.core.space import Check
 from manyways.core.trial import Trial, Trials
-from manyways.core.values import Array, whole
+from manyways.core.values import Array, show, whole
 from manyways.policies.policy import Policy
 from manyways.searches.base import Search
 from manyways.store.log import FileLog
@@ -111,7 +111,7 @@ class Study(Ledger):
                 while True:
                     log.refresh()
                     if key in history.keys:
-                        trial = self._trial(history.keys[key])
+                        trial = self._asked_before(key, contexts)
                         return trial.id, trial.params[None], trial.context[None]
                     if self._database:
                         self._require_check()
@@ -132,6 +132,17 @@ class Study(Ledger):
                 self._has_asked = True
                 learner.save()
         return first, values[0], values[1]
+
+    def _asked_before(self, key: str, contexts: Array | None) -> Trial:
+        trial = self._trial(self._history.keys[key])
+        # A finished trial's context is what really ran, which may differ from the one asked for.
+        is_pending = trial.id in self._history.pending
+        if is_pending and contexts is not None and (contexts != trial.context).any():
+            raise ConflictError(
+                f"key {show(key)} is trial {trial.id}'s, which has another context "
+                f"({self.problem.context_box.describe(trial.context)}); give each trial a new key"
+            )
+        return trial
 
     def _require_check(self) -> None:
         history = self._history
