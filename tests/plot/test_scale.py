@@ -11,6 +11,12 @@ def test_evenly_spread_rewards_get_a_linear_scale():
     assert (scale.best, scale.worst, scale.is_linear) == (5, 3, True)
 
 
+def test_ticks_are_round_numbers(ax):
+    for low in np.linspace(-1, -0.05, 40):
+        RewardScale.of(np.linspace(low, 0.4, 9), minimize=False).apply(ax)
+        assert max(len(label.get_text()) for label in ax.get_yticklabels()) <= 5
+
+
 @pytest.mark.parametrize("sign", [1, -1])
 @pytest.mark.parametrize(("offset", "unit"), [(0, 1), (1e6, 1), (0, 1e-12), (7e12, 1e9)])
 def test_lopsided_rewards_leave_the_better_half_room_under_distinct_ticks(sign, offset, unit, ax):

@@ -110,6 +110,11 @@ def test_a_real_climb_is_called_unfinished_until_it_is_finished():
     assert late.best.reward == pytest.approx(bowl(late.best), abs=1e-6)
 
 
+@pytest.mark.parametrize("trials", [20, 49])
+def test_a_search_between_two_updates_is_not_called_settled(trials):
+    assert "not revised" in outlook(learned(mw.CREPS(), bowl, trials)).reason
+
+
 def test_a_recommendation_at_a_bound_is_pointed_out():
     assert bounds_reached(believed([way(0, [0.3, 1.0], 1.0)])) == ["b"]
 

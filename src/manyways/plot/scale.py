@@ -62,6 +62,7 @@ class RewardScale(NamedTuple):
         if self.is_linear:
             locator = MaxNLocator(TICKS + 2, steps=[1, 2, 5, 10])
             ticks = np.array(locator.tick_values(self.best, self.worst))
+            ticks[np.abs(ticks) < 1e-9 * np.ptp(ticks)] = 0.0  # not the rounding error of a sum
             return ticks[np.abs(self.position(ticks) / length - 0.5) <= 0.5 + margin]
         shares = np.linspace(0, 1, TICKS)[:, None] + np.array([-0.35, 0.35]) / (TICKS - 1)
         windows = self.reward(length * shares.clip(-margin, 1 + margin))

@@ -86,13 +86,17 @@ class Findings:
         return float(f"{TOLERATED_LOSS * self.stake:.1g}") or 1.0
 
     @cached_property
-    def recent_change(self) -> tuple[int, float]:
-        """A number of latest results, and by how much reward they changed the recommendation."""
-        results = self.policy.trials
-        used, earlier = min(self.moments, key=lambda moment: abs(moment[0] - LOOK_BACK * results))
+    def earlier(self) -> Policy:
+        """The policy as it stood a while ago."""
+        results = LOOK_BACK * self.policy.trials
+        return min(self.moments, key=lambda moment: abs(moment[0] - results))[1]
+
+    @cached_property
+    def change(self) -> float:
+        """By how much reward the recommendation has changed since `earlier`."""
         pairs = zip(self.contexts, self.optima, strict=True)
-        changes = [_change(earlier.optima(context)[0], ways) for context, ways in pairs]
-        return results - used, float(np.mean(changes))
+        changes = [_change(self.earlier.optima(context)[0], ways) for context, ways in pairs]
+        return float(np.mean(changes))
 
     def swings(self) -> Array:
         """Return how far each context entry (a row) moves each parameter, as a share of range."""

@@ -15,6 +15,7 @@ from manyways.report.findings import Findings, loss_at
 from manyways.report.wording import counted, estimate
 
 TRIALS_PER_INPUT = 5  # with fewer successes than this, no estimate deserves trust
+YOUNG = 20  # successes for each input, below which standing still is no sign of having settled
 # Shares of all that learning has gained. A change, a doubt or a valley between two ways matters
 # if it is NOTABLE. `python -m benchmarks.report truth` shows what follows each verdict.
 NOTABLE, SETTLED = 0.05, 0.002
@@ -45,7 +46,7 @@ def certainty(found: Findings) -> Verdict:
         return Verdict("Close to failures", " ".join(reasons + failures))
     if 2 * best.reward_std > NOTABLE * found.stake:
         return Verdict("A rough estimate", " ".join(reasons))
-    if not found.problem.drift and found.recent_change[1] > NOTABLE * found.stake:
+    if not found.problem.drift and found.change > NOTABLE * found.stake:
         return Verdict("A rough estimate", " ".join([*reasons, "It has not settled yet."]))
     return Verdict("Well measured" + ", with a tie" * bool(tied), " ".join(reasons))
 
@@ -77,7 +78,10 @@ def outlook(found: Findings) -> Verdict:
         return Verdict("Yes, to keep up", "The system drifts, so this answer ages without them.")
     if len(found.moments) == 1:
         return Verdict("Yes", "There is no earlier recommendation to compare this one with.")
-    count, change = found.recent_change
+    count, change = found.policy.trials - found.earlier.trials, found.change
+    if _awaits_update(found):
+        wait = f"The search has not revised its choice in the last {counted(count, 'result')}"
+        return Verdict("Perhaps", f"{wait}, and it is too early to call that settled.")
     is_settled = change < SETTLED * found.stake
     size = f"less than {rough(SETTLED * found.stake)}" if is_settled else f"about {rough(change)}"
     reason = (
@@ -107,6 +111,14 @@ def _too_little(found: Findings) -> Iterator[str]:
         yield f"Only {counted(count, 'trial')} succeeded, for {counted(found.inputs, 'input')}."
     elif found.rewards.min() == found.rewards.max():
         yield "Every successful trial had the same reward, so none stands out."
+
+
+def _awaits_update(found: Findings) -> bool:
+    """Say whether a young search stands exactly still, as one that learns in rounds does."""
+    box, params = found.problem.param_box, found.best.params
+    can_move = (box.low < params) & (params < box.high) & (box.step == 0)
+    is_still = can_move.any() and (found.earlier(found.context) == params).all()
+    return bool(is_still) and len(found.rewards) < YOUNG * (found.inputs + 1)
 
 
 def _untried_context(found: Findings) -> Iterator[str]:
