@@ -5,7 +5,7 @@ import manyways as mw
 from manyways.report.findings import Findings
 from manyways.report.verdicts import backups, bounds_reached, certainty, outlook
 from manyways.report.wording import estimate
-from tests.plot.known import policy_of, scripted_study, way
+from tests.plot.known import Scripted, policy_of, scripted_study, way
 from tests.toy import SQUARE, bowl
 
 BEST = way(0, [0.3, 0.3], 1.0)
@@ -113,6 +113,12 @@ def test_a_real_climb_is_called_unfinished_until_it_is_finished():
 @pytest.mark.parametrize("trials", [20, 49])
 def test_a_search_between_two_updates_is_not_called_settled(trials):
     assert "not revised" in outlook(learned(mw.CREPS(), bowl, trials)).reason
+
+
+def test_imported_trials_alone_settle_nothing():
+    study = mw.Study(SQUARE, Scripted(lambda _: [BEST]))
+    study.add_many(mw.PastTrial([a, a], a) for a in np.linspace(0, 1, 100))
+    assert "chosen 0 trials itself" in outlook(Findings.of(study)).reason
 
 
 def test_a_recommendation_at_a_bound_is_pointed_out():

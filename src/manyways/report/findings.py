@@ -30,12 +30,13 @@ class Findings:
     moments: list[tuple[int, Policy]]
     trials: Finished
     context: Array
+    asked: int  # how many of the trials the study chose itself
 
     @classmethod
     def of(cls, study: Study, context: Any = None) -> "Findings":
         """Return what a study has learned, in `context` or else in a typical one."""
         moments, trials = study.policies(MOMENTS), Finished.of(study.problem, study.table())
-        return cls(moments, trials, trials.context_or_typical(context))
+        return cls(moments, trials, trials.context_or_typical(context), study.status()["finished"])
 
     @property
     def policy(self) -> Policy:

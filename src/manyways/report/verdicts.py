@@ -36,7 +36,7 @@ def certainty(found: Findings) -> Verdict:
     reasons = [f"The predicted reward is {estimate(best)} (two standard errors)."]
     if doubts := [*_too_little(found), *_untried_context(found)]:
         return Verdict("Not sure yet", " ".join(reasons + doubts))
-    tied = [rival for rival in rivals if not _is_ahead(best, rival)]
+    tied = [rival for rival in rivals if not _is_behind(found, rival)]
     if tied:
         reasons.append(f"Way {tied[0].label} may be just as good.")
     elif rivals:
@@ -62,7 +62,7 @@ def backups(found: Findings) -> Verdict:
     place = box.free[_offsets(best, second).argmax()]
     theirs, ours = (settings(box, way.params, digits=3)[place] for way in (second, best))
     price = f"worse by {rough(abs(best.reward - second.reward))}"
-    price = price if _is_ahead(best, second) else "and perhaps no worse"
+    price = price if _is_behind(found, second) else "and perhaps no worse"
     return Verdict(
         counted(len(others), "other way"),
         f"The next best is way {second.label}, at {estimate(second)}, {price}. It differs most "
@@ -76,6 +76,9 @@ def outlook(found: Findings) -> Verdict:
         return Verdict("Yes", lacks[0])
     if found.problem.drift:
         return Verdict("Yes, to keep up", "The system drifts, so this answer ages without them.")
+    if found.asked < TRIALS_PER_INPUT * found.inputs and found.change <= NOTABLE * found.stake:
+        chosen = f"The search has chosen {counted(found.asked, 'trial')} itself"
+        return Verdict("Perhaps", f"{chosen}, too few to test what the added ones suggest.")
     if len(found.moments) == 1:
         return Verdict("Yes", "There is no earlier recommendation to compare this one with.")
     count, change = found.policy.trials - found.earlier.trials, found.change
@@ -142,8 +145,10 @@ def _failures_nearby(found: Findings) -> Iterator[str]:
         yield f"Of the {len(nearest)} trials nearest to it, {count} failed."
 
 
-def _is_ahead(best: Optimum, rival: Optimum) -> bool:
-    return abs(best.reward - rival.reward) > 2 * math.hypot(best.reward_std, rival.reward_std)
+def _is_behind(found: Findings, rival: Optimum) -> bool:
+    """A cautious search may rank first a surer way whose predicted reward is not the best."""
+    best, sign = found.best, -1.0 if found.problem.minimize else 1.0
+    return sign * (best.reward - rival.reward) > 2 * math.hypot(best.reward_std, rival.reward_std)
 
 
 def _separate_ways(found: Findings) -> list[Optimum]:
