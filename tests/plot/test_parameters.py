@@ -85,10 +85,10 @@ def test_tolerances_are_drawn_tightest_first_and_say_why_one_has_no_number(ax):
     plot.tolerances(policy_of(problem, best).optima()[0], 1.0, ax=ax)
     rows = zip(ax.get_yticklabels(), ax.child_axes[0].get_yticklabels(), strict=True)
     assert [f"{name.get_text()} {text.get_text()}" for name, text in rows] == [
-        "tight 2  ±1",
-        "gear 2  this step only",
-        "loose 5  ±2",
-        "top 1  at its bound",
-        "idle 0.5  no limit seen",
+        "tight 2 ±1",
+        "gear 2, this step only",
+        "loose 5 ±2",
+        "top 1, at its bound",
+        "idle 0.5, no limit seen",
     ]
     assert [bar.get_width() for bar in ax.containers[1]] == pytest.approx([0.2, 0, 0.4, 0, 0])

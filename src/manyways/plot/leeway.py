@@ -35,7 +35,8 @@ def tolerances(optimum: Optimum, loss: float, *, ax: Axes | None = None) -> Axes
     ax.set_yticks(rows, [style.plain(box.names[place]) for place in places])
     values = settings(box, optimum.params, digits=3)
     beside = ax.secondary_yaxis("right")
-    beside.set_ticks(rows, [f"{values[place]}  {texts[place]}" for place in places])
+    notes = [f"{values[place]}, {texts[place]}".replace(", ±", " ±") for place in places]
+    beside.set_ticks(rows, notes)
     for side in (ax, beside):
         side.tick_params(length=0, pad=6, labelsize="small")
         side.spines[:].set_visible(False)
