@@ -49,6 +49,11 @@ def test_a_key_outlives_the_server_and_a_race(connect, study):
     assert ask(connect(), key="k") == study.pending()[0].to_dict()
 
 
+def test_a_key_cannot_fetch_a_trial_meant_for_another_context(client):
+    ask(client, key="k")
+    assert client.post("/ask", json={"context": [2], "key": "k"}).status_code == 409
+
+
 def test_the_server_sees_other_processes_trials(client, study):
     trial = study.ask([1])
     assert client.get("/pending").json() == [trial.to_dict()]

@@ -1,9 +1,6 @@
 """The commands that leave a study as it is."""
 
 import os
-import tempfile
-from functools import partial
-from pathlib import Path
 from typing import Any
 
 import click
@@ -13,6 +10,7 @@ from manyways.cli import options
 from manyways.cli.program import answer, write
 from manyways.core.display import Table
 from manyways.core.errors import InputError
+from manyways.core.files import write_bytes
 
 GRID_POINTS = 11
 _STATES = ("told", "failed", "discarded", "pending")
@@ -37,9 +35,7 @@ def trials(path: str, output: str | None, state: str | None, as_json: bool) -> N
 
     columns = trial_columns(options.open_study(path), state)
     if as_json or _has_suffix(output, ".json"):
-        from manyways.core.files import write_bytes
-
-        (write if output is None else partial(write_bytes, output))(json_rows(columns))
+        _write_json(json_rows(columns), output)
     else:
         _write_table(columns, output)
 
@@ -98,6 +94,7 @@ def export(
 
     The table is for a controller with no Python. STUDY may also be a policy's .json file.
     """
+    from manyways.policies.file import encode_policy
     from manyways.tables.exporting import policy_columns
 
     as_csv = as_csv or _has_suffix(output, ".csv", ".xlsx") or (grid, way) != (None, None)
@@ -106,12 +103,8 @@ def export(
     policy = _policy(path)
     if as_csv:
         _write_table(policy_columns(policy, GRID_POINTS if grid is None else grid, way), output)
-    elif output:
-        policy.save(output)
     else:
-        with tempfile.TemporaryDirectory() as folder:
-            policy.save(file := Path(folder, "policy.json"))
-            write(file.read_bytes())
+        _write_json(encode_policy(policy.problem, policy.model, policy.trials), output)
 
 
 @click.command()
@@ -143,6 +136,13 @@ def _policy(path: str) -> "mw.Policy":
 
 def _has_suffix(path: str | None, *suffixes: str) -> bool:
     return os.path.splitext(path or "")[1].lower() in suffixes
+
+
+def _write_json(data: bytes, output: str | None) -> None:
+    if output is None:
+        write(data)
+    else:
+        write_bytes(output, data)
 
 
 def _write_table(columns: dict[str, Any], output: str | None) -> None:
