@@ -4,7 +4,7 @@ import pytest
 import manyways as mw
 from manyways.study import choice
 from manyways.study.handover import Handover
-from tests.toy import SQUARE, bowl, params_of
+from tests.toy import SQUARE, Toy, bowl, params_of, toy_study
 
 SWITCH = 50
 
@@ -79,3 +79,24 @@ def test_the_handover_needs_no_success(early_switch):
     study.run(lambda trial: np.nan, until=SWITCH + 5)
     study.run(bowl, until=600)
     np.testing.assert_allclose(study.policy()(), 0.3, atol=0.02)
+
+
+def test_a_later_budget_changes_no_trial(tmp_path):
+    whole = mw.Study(SQUARE, seed=6, budget=15)
+    whole.run(bowl, until=25)
+    for budget, until in ((9000, 0), (15, 15), (9000, 25)):
+        with mw.Study(SQUARE, path=tmp_path / "a.study", seed=6, budget=budget) as parts:
+            parts.run(bowl, until=until)
+    np.testing.assert_array_equal(params_of(parts := mw.Study.open(parts.path)), params_of(whole))
+    assert parts.budget == 9000
+
+
+def test_a_new_search_is_not_given_the_old_ones_notes(tmp_path):
+    class Successor(Toy):
+        pass
+
+    with toy_study(path=tmp_path / "a.study") as study:
+        study.run(bowl, until=5)
+    study = mw.Study.open(study.path, Successor())
+    study.run(bowl, until=7)
+    assert np.isnan(study.search.latest.notes[:, 0]).tolist() == [True] * 5 + [False]

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from manyways.core.events import Event
+from manyways.core.events import Event, Settings
 from manyways.core.problem import Problem
 from manyways.core.rows import COST, NOTE, NOTE_SIZE, POINT, REWARD, TICK, row_width
 from manyways.core.space import Space
@@ -48,7 +48,8 @@ class History:
         self.added: set[int] = set()
         self.ran_at: dict[int, float] = {}
         self.finished = 0  # trials asked for here, and now told or failed
-        self.settings = ""
+        self.settings = Settings()
+        self.first_budget: int | None = None  # the one that held at the first ask
         # A search reads `learned` in order, stopping at each of `marks` as the asks did. An event
         # that revises the past starts a new `epoch`, in which it reads from the top again.
         self.learned = array("q")
@@ -93,8 +94,7 @@ class History:
                 self._place(trial, event.ran_at)
             self.begin(1, event.at, event.owner, event.seen or 0, event.key)
         elif kind == "settings":
-            self.settings = event.text or ""
-            self._revise()
+            self._change_settings(Settings.decode(event.text or ""))
         elif not 0 <= trial < self.count:
             raise ValueError(f"a {kind} for trial {trial}, which was never asked")
         elif kind != "claim":
@@ -127,6 +127,14 @@ class History:
             self._unlearned.add(trial)
         else:
             self.learned.append(trial)
+
+    def _change_settings(self, new: Settings) -> None:
+        old, self.settings = self.settings, new
+        if self.count == len(self.added):
+            self.first_budget = new.budget
+        if (new.search, new.options) != (old.search, old.options):
+            self.rows[: self.count, NOTE:POINT] = np.nan  # they mean nothing to another search
+            self._revise()
 
     def _place(self, trial: int, ran_at: float | None) -> None:
         self.added.add(trial)
@@ -225,7 +233,7 @@ class History:
         if last - first == 1 and self.states[trial := self.learned[first]] != DISCARDED:
             return self.rows[trial : trial + 1]
         trials = np.array(self.learned[first:last], dtype=np.int64)
-        if self.epoch > 1:  # the first epoch begins with the study's settings
+        if self.epoch:
             trials = trials[np.frombuffer(self.states, np.uint8)[trials] != DISCARDED]
             trials = trials[np.argsort(self.rows[trials, TICK])] if self.ran_at else trials
         return self.rows.take(trials, axis=0)

@@ -19,14 +19,12 @@ class Space:
     `Rows.reached` gives it. A search's state may hold its space; copies and snapshots share it.
     """
 
-    def __init__(
-        self, problem: Problem, budget: int | None = None, check: Check | None = None
-    ) -> None:
+    def __init__(self, problem: Problem, check: Check | None = None) -> None:
         box, context, targets = problem.param_box, problem.context_box, problem.target_box
         self._box, self._check = box, check
         self.n_params, self.n_context = len(box.free), len(context.free)
         self.n_targets = targets.size
-        self.drift, self.budget = problem.drift, budget
+        self.drift = problem.drift
         self.has_start, self.has_spread = problem.start is not None, problem.spread is not None
         self.has_check = check is not None
 

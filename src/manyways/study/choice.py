@@ -12,10 +12,10 @@ MANY_TRIALS, MANY_WITH_CONTEXT = 400, 1_000
 MANY_PARAMS = 40  # past this, a Gaussian process has too much to learn from so few trials
 
 
-def default_search(space: Space) -> Search[Any]:
+def default_search(space: Space, budget: int | None) -> Search[Any]:
     """Return the search that suits the problem's size and the budget."""
     many = MANY_WITH_CONTEXT if space.n_context else MANY_TRIALS
-    if space.n_params > MANY_PARAMS or (space.budget or 0) > many:
+    if space.n_params > MANY_PARAMS or (budget or 0) > many:
         return manyways.Mixture()
     from manyways.study.handover import Handover
 

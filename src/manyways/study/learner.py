@@ -5,6 +5,7 @@ import functools
 from time import perf_counter
 from typing import Any, get_type_hints
 
+from manyways.core.events import Settings
 from manyways.core.history import History
 from manyways.core.rows import Rows
 from manyways.policies.model import Model
@@ -13,7 +14,7 @@ from manyways.store import snapshot
 from manyways.store.database import Database
 from manyways.study.choice import default_search
 from manyways.study.hindsight import model_after
-from manyways.study.settings import BUILT_IN, Settings
+from manyways.study.settings import BUILT_IN, stored_search
 
 # A snapshot is saved once it would spare a replay this many seconds, and this many times what
 # the last one cost. Saving sooner slows the trials; saving later slows reopening after a crash.
@@ -45,8 +46,8 @@ class Learner:
         if self._given is not None:
             return self._given
         if self._settings.search is not None:
-            return self._settings.stored_search()
-        return default_search(self._history.space)
+            return stored_search(self._settings)
+        return default_search(self._history.space, self._history.first_budget)
 
     def advance(self) -> Any:
         """Return the state for an ask, which has learned from every result so far."""
@@ -107,5 +108,5 @@ class Learner:
 
     def _identity(self) -> str:
         history = self._history
-        parts = history.epoch, self._seed, self._settings.encode(), history.problem.to_dict()
+        parts = history.epoch, self._seed, self.search, history.problem.to_dict()
         return repr(parts)

@@ -6,7 +6,7 @@ import time
 from typing import Any, NamedTuple
 
 from manyways.core.errors import InputError
-from manyways.core.events import Event
+from manyways.core.events import Event, Settings
 from manyways.core.files import PathLike
 from manyways.core.history import History
 from manyways.core.problem import Problem
@@ -14,7 +14,7 @@ from manyways.core.space import Space
 from manyways.core.values import show, whole
 from manyways.store.database import Database
 from manyways.store.log import FileLog, Log, this_process
-from manyways.study.settings import Settings
+from manyways.study.settings import amended
 
 
 class Given(NamedTuple):
@@ -29,7 +29,7 @@ class Given(NamedTuple):
 
 def open_log(path: PathLike | None, given: Given) -> tuple[Log, int, Settings]:
     """Return a current log, with its seed and settings. Bad input leaves any file untouched."""
-    settings = Settings().given(given.search, given.budget, given.check)
+    settings = amended(Settings(), given.search, given.budget, given.check)
     seed = secrets.randbits(31)
     if given.seed is not None:
         seed = whole(given.seed, "seed", least=0, most=2**63 - 1)
@@ -37,7 +37,7 @@ def open_log(path: PathLike | None, given: Given) -> tuple[Log, int, Settings]:
         _try_out(given.problem, given, seed)
     if path is None:
         assert given.problem is not None
-        log = Log(History(given.problem, Space(given.problem, settings.budget, given.check)))
+        log = Log(History(given.problem, Space(given.problem, given.check)))
         log.append([_settings_event(settings)])
         return log, seed, settings
 
@@ -70,14 +70,10 @@ def _resume(database: Database, text: str, seed: int, given: Given) -> tuple[Log
     if given.seed not in (None, seed):
         raise InputError(f"{database.path} has seed {seed}, not {given.seed}; leave the seed out")
 
-    log = FileLog(History(problem, Space(problem, check=given.check)), database)
+    log = FileLog(History(problem, Space(problem, given.check)), database)
     log.refresh()
-    try:
-        stored = Settings.decode(log.history.settings)
-    except ValueError as error:
-        raise database.damaged(error) from None
-    settings = stored.given(given.search, given.budget, given.check)
-    log.history.space.budget = settings.budget
+    stored = log.history.settings
+    settings = amended(stored, given.search, given.budget, given.check)
     if settings.encode() != stored.encode():
         with log.writing():
             log.append([_settings_event(settings)])
@@ -91,7 +87,7 @@ def _try_out(problem: Problem, given: Given, seed: int) -> None:
     if given.check and problem.start is not None and not given.check(problem.start.copy()):
         raise InputError(f"the start {show(problem.start)} fails the check; give one that passes")
     if given.search is not None:
-        given.search.start(Space(problem, given.budget, given.check), seed)
+        given.search.start(Space(problem, given.check), seed)
 
 
 def _settings_event(settings: Settings) -> Event:

@@ -146,7 +146,7 @@ class Study(Ledger):
 
     def _require_check(self) -> None:
         history = self._history
-        if not history.space.has_check and self._settings.decode(history.settings).checked:
+        if not history.space.has_check and history.settings.checked:
             raise InputError(
                 f"{self.path} was made with a check, and asks nothing without it; "
                 "open it from Python with Study.open(path, check=...)"
