@@ -1,10 +1,10 @@
 """The kernel: an RBF, plus a share of finer and rougher Matérn 5/2 detail.
 
-Inputs are first bent and then scaled by their rates (inverse length scales), which gives *sites*.
-A *texture* is the detail's share of the variance, and how many times finer it is.
+Inputs are bent, slid and scaled, which gives *sites*. The correlation depends on their distance.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,6 +14,15 @@ from manyways.numerics.warps import bend_input
 
 # Correlations are cut off at e to minus this, as subnormal numbers would slow all that follows.
 FAR = 60.0
+
+
+class Kernel(NamedTuple):
+    """The kernel of one output. The parameters are the leading inputs."""
+
+    rates: Array  # the inverse length scale of each input
+    bends: Array  # its warp
+    slides: Array  # parameters × other inputs: how far the landscape moves along one with the other
+    texture: Array  # the detail's share of the variance, and how many times finer it is
 
 
 @step
@@ -49,13 +58,10 @@ def squared_distances(site: Array, sites: Array, first: int, out: Array) -> None
 
 
 @kernel
-def place(inputs: Array, rates: Array, bends: Array, out: Array) -> None:
-    """Fill `out` (2 × inputs × n) with the sites, and their derivatives by the bends."""
-    for axis in range(len(rates)):
+def _bend_all(inputs: Array, bends: Array, out: Array) -> None:
+    for axis in range(len(bends)):
         for i in range(len(inputs)):
-            bent, _, by_bend = bend_input(inputs[i, axis], bends[axis])
-            out[0, axis, i] = rates[axis] * bent
-            out[1, axis, i] = rates[axis] * by_bend
+            out[0, axis, i], _, out[1, axis, i] = bend_input(inputs[i, axis], bends[axis])
 
 
 @kernel
@@ -74,11 +80,14 @@ def correlate(rows: Array, sites: Array, texture: Array, upper: bool, out: Array
             out[2, i, j], out[3, i, j] = by_share, by_fineness
 
 
-def sites_of(inputs: Array, rates: Array, bends: Array) -> Array:
-    """Return the sites of n rows of inputs, and their derivatives by the bends."""
-    out = np.empty((2, len(rates), len(inputs)))
-    place(np.ascontiguousarray(inputs), rates, bends, out)
-    return out
+def place(inputs: Array, settings: Kernel) -> tuple[Array, Array, Array]:
+    """Return the sites (inputs × n), the bent inputs, and the derivatives of those by the bends."""
+    rates, bends, slides, _ = settings
+    bent, by_bend = out = np.empty((2, len(rates), len(inputs)))
+    _bend_all(np.ascontiguousarray(inputs), bends, out)
+    sites = bent.copy()
+    sites[: len(slides)] -= slides @ bent[len(slides) :]
+    return rates[:, None] * sites, bent, by_bend
 
 
 def cross(rows: Array, sites: Array, texture: Array) -> Array:

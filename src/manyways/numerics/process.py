@@ -10,7 +10,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from manyways.core.values import Array
-from manyways.numerics.covariance import correlation, cross, gram, sites_of, squared_distances
+from manyways.numerics.covariance import Kernel, correlation, cross, gram, place, squared_distances
 from manyways.numerics.jit import step
 from manyways.numerics.warps import bend_input
 
@@ -26,6 +26,7 @@ class Process(NamedTuple):
     noise: Array
     rates: Array
     bends: Array
+    slides: Array
     textures: Array
     # The rest follows from the above.
     sites: Array  # inputs × n
@@ -33,24 +34,30 @@ class Process(NamedTuple):
     weights: Array  # K⁻¹(values − mean)
     levels: Array  # the mean and the variance
 
+    def kernel(self, output: int) -> Kernel:
+        return Kernel(*(part[output] for part in self[3:7]))
 
-def condition(
-    inputs: Array, values: Array, noise: Array, rates: Array, bends: Array, textures: Array
-) -> Process:
-    """Return the process with these kernels, given the values seen at `inputs`."""
+
+def condition(inputs: Array, values: Array, noise: Array, *kernels: Array) -> Process:
+    """Return the process given the values seen at `inputs`.
+
+    `kernels` are the four parts of a `Kernel`, each with a row for each output.
+    """
     outputs, n = values.shape
     sites, factors = np.empty((outputs, inputs.shape[1], n)), np.empty((outputs, n, n))
     for k in range(outputs):
-        sites[k] = sites_of(inputs, rates[k], bends[k])[0]
-        factors[k] = _mirror(cholesky(gram(sites[k], textures[k], noise[k])[0].T))
-    given = (np.ascontiguousarray(a) for a in (inputs, values, noise, rates, bends, textures))
+        kernel = Kernel(*(part[k] for part in kernels))
+        sites[k] = place(inputs, kernel)[0]
+        factors[k] = _mirror(cholesky(gram(sites[k], kernel.texture, noise[k])[0].T))
+    given = map(np.ascontiguousarray, (inputs, values, noise, *kernels))
     return Process._make((*given, sites, factors, *_solve(factors, values)))
 
 
 def no_process(size: int) -> Process:
     """Return a process with no outputs and no trials, over `size` inputs."""
     per_trial, per_input = np.empty((0, 0)), np.empty((0, size))
-    return condition(per_input, per_trial, per_trial, per_input, per_input, np.empty((0, 2)))
+    kernels = per_input, per_input, np.empty((0, 0, 0)), np.empty((0, 2))
+    return condition(per_input, per_trial, per_trial, *kernels)
 
 
 def extend(process: Process, inputs: Array, values: Array | None, noise: Array) -> Process:
@@ -72,13 +79,13 @@ def extend(process: Process, inputs: Array, values: Array | None, noise: Array) 
     unchanged = np.hstack([process.weights, blank]), process.levels
     weights, levels = unchanged if values is None else _solve(factors, seen)
     inputs, noise = np.vstack([process.inputs, inputs]), np.hstack([process.noise, noise])
-    kernels = process.rates, process.bends, process.textures
+    kernels = process.rates, process.bends, process.slides, process.textures
     return Process(inputs, seen, noise, *kernels, sites, factors, weights, levels)
 
 
 def project(process: Process, output: int, inputs: Array) -> tuple[Array, Array]:
     """Return the sites of m inputs, and L⁻¹ times their correlations with the trials (n × m)."""
-    sites = sites_of(inputs, process.rates[output], process.bends[output])[0]
+    sites = place(inputs, process.kernel(output))[0]
     between = cross(sites, process.sites[output], process.textures[output])
     return sites, lapack.dtrtrs(process.factors[output].T, between.T, lower=1)[0]
 
@@ -93,6 +100,13 @@ def posterior_covariance(process: Process, output: int, inputs: Array) -> Array:
 def newest_surprise(process: Process) -> Array:
     """Return by how many deviations each output's last value beat what the others predicted."""
     return process.weights[:, -1] * process.factors[:, -1, -1] / np.sqrt(process.levels[:, 1])
+
+
+def held_out(process: Process, output: int) -> tuple[Array, Array]:
+    """Return by how much each value beats what all the others predict, and that in deviations."""
+    precisions = lapack.dpotri(process.factors[output].T, lower=1)[0].diagonal()
+    errors = process.weights[output] / precisions
+    return errors, errors * np.sqrt(precisions / process.levels[output, 1])
 
 
 def cholesky(matrix: Array) -> Array:
@@ -155,10 +169,24 @@ def _backward(factor: Array, vector: Array) -> None:
 
 
 @step
+def _locate(process: Process, output: int, at: Array, site: Array, stretch: Array) -> None:
+    """Fill in the site of one row of inputs, and each parameter's derivative of its own entry."""
+    split = process.slides.shape[1]
+    for axis in range(len(at)):
+        site[axis], stretch[axis], _ = bend_input(at[axis], process.bends[output, axis])
+    for axis in range(split):
+        for other in range(split, len(at)):
+            site[axis] -= process.slides[output, axis, other - split] * site[other]
+    for axis in range(len(at)):
+        site[axis] *= process.rates[output, axis]
+        stretch[axis] *= process.rates[output, axis]
+
+
+@step
 def predict(process: Process, output: int, at: Array, slopes: Array) -> tuple[float, float]:
     """Return an output's mean and variance, and fill the two rows of `slopes` with their gradients.
 
-    The gradients are by as many leading inputs as `slopes` has columns, which may be none.
+    The gradients are by as many parameters as `slopes` has columns, which may be none.
     """
     sites, weights, factor = process.sites[output], process.weights[output], process.factors[output]
     mean, variance = process.levels[output, 0], process.levels[output, 1]
@@ -167,11 +195,7 @@ def predict(process: Process, output: int, at: Array, slopes: Array) -> tuple[fl
     scratch = np.empty(2 * size + 2 * n)
     site, stretch = scratch[:size], scratch[size : 2 * size]
     near, falloff = scratch[2 * size : 2 * size + n], scratch[2 * size + n :]
-    for axis in range(size):
-        bent, by_value, _ = bend_input(at[axis], process.bends[output, axis])
-        rate = process.rates[output, axis]
-        site[axis], stretch[axis] = rate * bent, rate * by_value
-
+    _locate(process, output, at, site, stretch)
     squared_distances(site, sites, 0, near)
     for i in range(n):
         near[i], falloff[i], _, _ = correlation(near[i], share, fineness)

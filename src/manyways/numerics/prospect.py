@@ -26,13 +26,14 @@ class Prospect(NamedTuple):
     risk_allowed: float
     fine: float  # for each squared unit of risk beyond that
     daring: float
+    shyness: float  # each parameter at a bound cuts the daring by e to this power
 
 
 @step
 def appraise(prospect: Prospect, at: Array, slope: Array) -> tuple[float, ...]:
     """Return the score, mean, deviation, expected squared miss and excess risk at a row of inputs.
 
-    `slope` is filled with the score's gradient by as many leading inputs as it is long.
+    `slope` is filled with the score's gradient by as many parameters as it is long.
     """
     size, n_targets = len(slope), len(prospect.goal_map)
     slopes, of_variance = np.empty((2, size)), np.empty(size)
@@ -62,8 +63,12 @@ def appraise(prospect: Prospect, at: Array, slope: Array) -> tuple[float, ...]:
     deviation = math.sqrt(variance)
     for output in range(len(prospect.hazard.levels)):
         risk = max(predict(prospect.hazard, output, at, slopes)[0] - prospect.risk_allowed, 0.0)
+    daring = prospect.daring
+    for axis in range(prospect.outcomes.slides.shape[1]):
+        daring *= math.exp(-prospect.shyness * (2 * at[axis] - 1) ** 4)
     for axis in range(size):
-        slope[axis] += prospect.daring * of_variance[axis] / (2 * deviation)
+        slope[axis] += daring * of_variance[axis] / (2 * deviation)
+        slope[axis] -= daring * deviation * prospect.shyness * 8 * (2 * at[axis] - 1) ** 3
         slope[axis] -= 2 * prospect.fine * risk * slopes[0, axis]
-    score = mean + prospect.daring * deviation - prospect.fine * risk * risk
+    score = mean + daring * deviation - prospect.fine * risk * risk
     return score, mean, deviation, miss, risk

@@ -28,6 +28,7 @@ class Surfaces:
     noise: Array
     rates: Array
     bends: Array
+    slides: Array
     textures: Array
 
     @classmethod
@@ -37,11 +38,12 @@ class Surfaces:
     def process(self) -> Process:
         return condition(*(getattr(self, field.name) for field in fields(self)))
 
-    def validate(self, outputs: int, size: int, n_clock: int) -> None:
+    def validate(self, outputs: int, n_params: int, size: int, n_clock: int) -> None:
         """Raise ValueError unless these are `outputs` surfaces over `size` inputs."""
         n = len(np.atleast_1d(self.inputs))
         _require(0 < n <= MOST_TRIALS and outputs <= MOST_OUTPUTS, "a surface's size")
-        shapes = [(n, size), *[(outputs, n)] * 2, *[(outputs, size)] * 2, (outputs, 2)]
+        per_output = [(n,), (n,), (size,), (size,), (n_params, size - n_params), (2,)]
+        shapes = [(n, size), *((outputs, *shape) for shape in per_output)]
         for field, shape in zip(fields(self), shapes, strict=True):
             _require(getattr(self, field.name).shape == shape, f"the shape of {field.name}")
         bounded = size - n_clock
@@ -51,6 +53,7 @@ class Surfaces:
         _require(_within(self.noise, 0, 1e12), "noise")
         _require(_within(self.rates, 0, 1e9), "rates")
         _require(_within(self.bends, -20, 20) and not self.bends[:, bounded:].any(), "bends")
+        _require(_within(self.slides, -20, 20), "slides")
         _require(_within(self.textures, 0, np.array([1, 1e6])), "textures")
 
 
@@ -99,12 +102,17 @@ class Landscape(Model, tag="landscape", frozen=True, dict=True):
         rows = self._terrain.distinct(summits, plain)
         return next((summits.points[row] for row in rows if landmarks[row].label == label), None)
 
+    def rewards(self, points: Array, context: Array) -> Array:
+        """Return the reward predicted at each point, all in one context."""
+        means = self._terrain.look(points, context).means
+        return means if self.warp is None else self.warp.undo(means)
+
     def validate(self, n_params: int, n_context: int) -> None:
         _require(self.clock.ndim == 1 and _within(self.clock, -1e18, 1e18), "clock")
         size = n_params + n_context + len(self.clock)
-        self.outcomes.validate(len(self.goal_map) + 1, size, len(self.clock))
+        self.outcomes.validate(len(self.goal_map) + 1, n_params, size, len(self.clock))
         if self.hazard is not None:
-            self.hazard.validate(1, size, len(self.clock))
+            self.hazard.validate(1, n_params, size, len(self.clock))
         _require(all(column.shape == (size,) for column in self.goal_map), "goal_map")
         _require(self.warp is None or self.warp.unit > 0, "warp")
         _require(min(self.fine, self.caution, self.error_scale) >= 0, "a factor")
@@ -126,7 +134,8 @@ class Landscape(Model, tag="landscape", frozen=True, dict=True):
             no_process(size) if self.hazard is None else self.hazard.process(),
             self.risk_allowed,
             self.fine,
-            -self.caution,
+            daring=-self.caution,
+            shyness=0.0,
         )
         return Terrain(prospect, self.low, self.high, self.clock)
 

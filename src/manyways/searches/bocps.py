@@ -36,18 +36,23 @@ class BOCPS:
 
     A trial maximises the mean plus `kappa` standard deviations in its context, and the policy the
     mean alone. `noise` is "constant", or "input" for a variance that is log-linear in the inputs.
+    A reward more than `clip` median shortfalls below the best is raised to that, as a few wild
+    trials would otherwise set the kernel's scales. The paper has no such step; None leaves it out.
     """
 
     kappa: float = 1.0
     noise: str = "constant"
+    clip: float | None = 10.0
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "kappa", positive(self.kappa, "kappa", or_zero=True))
+        if self.clip is not None:
+            object.__setattr__(self, "clip", positive(self.clip, "clip"))
         if not isinstance(self.noise, str) or self.noise not in NOISE_MODELS:
             raise InputError(f"noise is {show(self.noise)}; give 'constant' or 'input'")
 
     def start(self, space: Space, seed: int) -> State:
-        recipe = Recipe(flexible=False, varying_noise=self.noise == "input")
+        recipe = Recipe(flexible=False, varying_noise=self.noise == "input", clip=self.clip)
         return State(seed, Belief.start(space, recipe))
 
     def propose(self, state: State, contexts: Array, pending: Pending) -> Proposal:

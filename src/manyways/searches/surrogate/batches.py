@@ -10,8 +10,9 @@ from manyways.core.values import Array, Mask
 from manyways.numerics.ascent import Spots
 from manyways.policies.terrain import Terrain
 from manyways.searches.base import Pending
-from manyways.searches.surrogate.belief import CAPACITY, Belief
+from manyways.searches.surrogate.belief import Belief
 from manyways.searches.surrogate.priors import TIME
+from manyways.searches.surrogate.record import CAPACITY
 
 MOST_PENDING = 64  # unfinished trials that a proposal keeps away from
 CROWDED = 0.01  # the least distance from one

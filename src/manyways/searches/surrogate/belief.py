@@ -1,32 +1,47 @@
 """What has been learned from the trials, and how one more is taken in.
 
 Between fits, a trial costs one more row of a Cholesky factor. Settings are fitted again when the
-trials have grown by a share, or soon after a surprise. Past a capacity, trials are thinned out.
+trials have grown by a share, or soon after a surprise.
 """
 
+import copy
 import math
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from manyways.core.rows import Rows, row_width
+from manyways.core.rows import Rows
 from manyways.core.space import Space
 from manyways.core.values import Array
-from manyways.numerics import evidence
-from manyways.numerics.evidence import UNIT, Sample, kernel_of, noise_of
-from manyways.numerics.process import Process, condition, extend, newest_surprise, no_process
+from manyways.numerics.evidence import UNIT, Fit, Prior, Sample, Settings
+from manyways.numerics.process import (
+    Process,
+    condition,
+    extend,
+    held_out,
+    newest_surprise,
+    no_process,
+)
 from manyways.numerics.prospect import Prospect
-from manyways.numerics.spacing import farthest
 from manyways.numerics.warps import RewardWarp
-from manyways.searches.surrogate import fitting
-from manyways.searches.surrogate.fitting import Fit
-from manyways.searches.surrogate.outliers import screen
-from manyways.searches.surrogate.priors import ERA, TICKS, TIME, Recipe, hazard_prior, outcome_prior
+from manyways.searches.surrogate import outliers
+from manyways.searches.surrogate.fitting import LEAST_FOR_DRIFT, Fitter
+from manyways.searches.surrogate.priors import (
+    ERA,
+    TICKS,
+    TIME,
+    Recipe,
+    Switches,
+    hazard_prior,
+    outcome_prior,
+)
+from manyways.searches.surrogate.record import CAPACITY, Record
 
-CAPACITY, THINNED, NEWEST = 400, 320, 80  # trials: at most, after thinning, and kept regardless
 GROWTH, LEAST_GROWTH = 0.15, 0.04  # of the trials between fits: as a rule, and after a surprise
-SURPRISING = 3.5  # deviations
+SLIDE_GROWTH = 0.25  # and between decisions on sliding, which each cost a fit
+SURPRISING, SHOCKING = 3.5, 8.0  # deviations: fit soon, and look for an outlier at once
 RECENT = 40  # trials among which a sudden change is looked for
+MOST_CONVICTED = 4  # outliers in one fit
 RISK_ALLOWED = 0.25  # the predicted share of failures above which a point is fined
 FINE = 100.0  # for certain failure, in ranges of the reward
 
@@ -37,31 +52,27 @@ class Belief:
 
     space: Space
     recipe: Recipe
-    matrix: Array  # the kept trials, as rows
-    rewards: Array  # theirs as screened, with NaN for those that `outcomes` leaves out
-    surprises: Array  # in deviations, as each trial came
-    settings: Array  # a row for each outcome, and a last one for the hazard
+    record: Record
     outcomes: Process
     hazard: Process
+    settings: list[Settings] = field(default_factory=list)  # of each outcome, and then the hazard
     top: float = 0.0  # the best reward at the last fit
     gap: float = 1.0  # the mean shortfall from it
+    most_gap: float = math.inf  # at which shortfalls are clipped, in those units
     seen: int = 0
     fitted: int = 0  # how many trials had been seen at the last fit
     due: int = 0  # and how many will have been at the next
+    slide_due: int = 0
     changes: list[float] = field(default_factory=list)  # the ticks of sudden changes
 
     @classmethod
     def start(cls, space: Space, recipe: Recipe) -> "Belief":
         """Return the belief before any trial."""
-        size, none = space.n_params + space.n_context + 2, np.empty(0)
-        matrix = np.empty((0, row_width(space)))
-        belief = cls(space, recipe, matrix, none, none, none, no_process(size), no_process(size))
-        belief.settings = np.array([prior.means for prior in belief._priors()])
+        size = space.n_params + space.n_context + 2
+        belief = cls(space, recipe, Record.empty(space), no_process(size), no_process(size))
+        belief.settings = [belief._prior().means] * (belief.n_targets + 1)
+        belief.settings.append(hazard_prior(space, not belief.n_targets).means)
         return belief
-
-    @property
-    def trials(self) -> Rows:
-        return Rows(self.matrix, self.space)
 
     @property
     def n_targets(self) -> int:
@@ -78,7 +89,7 @@ class Belief:
         """The warp of the reward, unless targets are modelled."""
         if self.n_targets:
             return None
-        return RewardWarp(self.top, self.gap * math.exp(self.settings[0, UNIT]))
+        return RewardWarp(self.top, self.gap * math.exp(self.settings[0].flat[UNIT]))
 
     def clock(self, tick: float) -> Array:
         """Return the last two inputs for a trial that is still to come."""
@@ -89,7 +100,7 @@ class Belief:
         eras = (trials.ticks[:, None] < self.changes).sum(axis=1)
         return np.column_stack([trials.points, trials.contexts, trials.ticks / TICKS, eras])
 
-    def prospect(self, daring: float) -> Prospect:
+    def prospect(self, daring: float, shyness: float = 0.0) -> Prospect:
         """Return the score that adds `daring` deviations to the mean."""
         goal_map = np.zeros((self.n_targets, self.outcomes.inputs.shape[1]))
         allowed, fine = RISK_ALLOWED, 0.0
@@ -102,122 +113,144 @@ class Belief:
             allowed += max(float(np.median(risks[failed == 0])), 0.0)
             spread = self.gap if self.n_targets else float(np.ptp(self.outcomes.values))
             fine = FINE * (spread or 1.0)
-        return Prospect(self.outcomes, goal_map, self.hazard, allowed, fine, daring)
+        return Prospect(self.outcomes, goal_map, self.hazard, allowed, fine, daring, shyness)
+
+    def noise(self, inputs: Array) -> Array:
+        """Return each outcome's noise in good trials at `inputs`, as a share of its variance."""
+        return np.array([settings.noise(inputs) for settings in self.settings[:-1]])
 
     def imagine(self, prospect: Prospect, inputs: Array) -> Prospect:
         """Return the prospect as it will be if trials at `inputs` turn out as expected."""
-        noise = [noise_of(row, inputs, np.zeros(len(inputs))) for row in self.settings[:-1]]
-        return prospect._replace(outcomes=extend(prospect.outcomes, inputs, None, np.array(noise)))
+        outcomes = extend(prospect.outcomes, inputs, None, self.noise(inputs))
+        return prospect._replace(outcomes=outcomes)
 
     def learn(self, results: Rows) -> None:
         """Take in finished trials. Several at once cost one fit."""
-        known = self.rewards
-        self.matrix = np.vstack([self.matrix, results.matrix])
-        self.surprises = np.concatenate([self.surprises, np.zeros(len(results))])
+        record, known = self.record, self.record.rewards
+        record.add(results)
         self.seen += len(results)
-        self.rewards, failed = screen(self.trials)
-        if np.isnan(self.rewards).all():
-            self._thin()
-            return
-        in_step = len(results) == 1 and np.array_equal(known, self.rewards[:-1], equal_nan=True)
-        in_step &= len(self.outcomes.values) > 0 and failed.any() == len(self.hazard.values)
+        in_step = len(results) == 1 and np.array_equal(known, record.rewards[:-1], equal_nan=True)
+        in_step &= len(self.outcomes.values) > 0
+        in_step &= record.failures.any() == len(self.hazard.values)
         if in_step:
-            self._append(results, bool(failed[-1]))
-        if not in_step or self.seen >= self.due or len(self.matrix) > CAPACITY:
-            self._thin()
-            self._refit(fresh=not in_step)
+            self._append(results)
+        if not in_step or self.seen >= self.due or len(record) > CAPACITY:
+            drifts = any(Switches.of(settings).time for settings in self.settings)
+            record.thin(bool(drifts or self.changes or self.space.drift))
+            if record.usable.any():
+                self._refit(fresh=not in_step)
 
-    def _append(self, trial: Rows, failed: bool) -> None:
-        inputs = self.inputs(trial)
+    def _append(self, trial: Rows) -> None:
+        inputs, record = self.inputs(trial), self.record
         if len(self.hazard.values):
-            noise = noise_of(self.settings[-1], inputs, np.zeros(1))
-            self.hazard = extend(self.hazard, inputs, np.array([[float(failed)]]), noise[None])
+            noise = self.settings[-1].noise(inputs)
+            self.hazard = extend(self.hazard, inputs, record.failures[None, -1:], noise[None])
             if abs(newest_surprise(self.hazard)[0]) > SURPRISING:
                 self._hurry()
-        if not np.isnan(self.rewards[-1]):
-            samples = self._samples(trial, self.rewards[-1:])
-            self.outcomes = extend(
-                self.outcomes, inputs, *self._observations(samples, self.settings)
-            )
-            self.surprises[-1] = max(newest_surprise(self.outcomes), key=abs)
-            if abs(self.surprises[-1]) > SURPRISING:
+        if record.usable[-1]:
+            samples = self._samples(trial)
+            self.outcomes = extend(self.outcomes, inputs, *_observations(samples, self.settings))
+            surprises = newest_surprise(self.outcomes)
+            record.surprises[-1] = max(surprises, key=abs)
+            if abs(record.surprises[-1]) > SURPRISING:
                 self._hurry()
+            if abs(record.surprises[-1]) > SHOCKING and self._suspect() is not None:
+                self.due = self.seen
 
     def _hurry(self) -> None:
         """Fit soon, but only after the trials that tell a change of the system from a fluke."""
-        soonest = self.fitted + int(LEAST_GROWTH * len(self.matrix))
+        soonest = self.fitted + int(LEAST_GROWTH * len(self.record))
         self.due = min(self.due, max(self.seen + 2, soonest))
 
-    def _thin(self) -> None:
-        """Keep the newest trials, and unless those are all that count, a spread of the others.
-
-        The better the trials, the closer together they are kept.
-        """
-        if len(self.matrix) <= CAPACITY:
-            return
-        trials = self.trials
-        drifts = self.changes or any(fitting.is_on(row, TIME) for row in self.settings)
-        newest = THINNED if drifts or self.space.drift else NEWEST
-        by_age = np.argsort(trials.ticks, kind="stable")
-        older, kept = by_age[:-newest], by_age[-newest:]
-        ranks = np.argsort(np.argsort(-self.rewards[older], kind="stable")) / len(older)
-        places = self.inputs(trials)[older, :TIME]
-        spread = farthest(places, max(THINNED - newest, 1), 1 / np.sqrt(ranks + 0.01))
-        kept = np.sort(np.concatenate([older[spread], kept]))
-        self.matrix, self.surprises = self.matrix[kept], self.surprises[kept]
-        self.rewards = screen(self.trials)[0]
-
     def _refit(self, fresh: bool) -> None:
-        self.fitted, self.due = self.seen, self.seen + max(1, int(GROWTH * len(self.matrix)))
-        usable = ~np.isnan(self.rewards)
-        trials, rewards = Rows(self.matrix[usable], self.space), self.rewards[usable]
-        self.top = float(rewards.max())
-        self.gap = float(np.mean(self.top - rewards)) or abs(self.top) or 1.0
-        *priors, prior_of_hazard = self._priors()
-        drift = self.space.drift if self.recipe.flexible else False
-        samples = self._samples(trials, rewards)
-        fits = [
-            fitting.refit(sample, prior, last, drift, fresh)
-            for sample, prior, last in zip(samples, priors, self.settings, strict=False)
-        ]
-        self.settings[:-1] = [found.settings for found in fits]
-        if not any(fitting.is_on(row, ERA) for row in self.settings):
-            self.changes = []
-        if drift is not False and len(trials) >= fitting.LEAST_FOR_DRIFT:
-            self._look_for_change(trials, samples, fits)
-        self.outcomes = self._condition(self._samples(trials, rewards), self.settings[:-1])
-        self._refit_hazard(prior_of_hazard)
+        self.fitted, self.due = self.seen, self.seen + max(1, int(GROWTH * len(self.record)))
+        # A fit can hide an outlier in its noise, so the suspect is named before it as well.
+        suspect = None if fresh else self._suspect()
+        before = [*self.settings], [*self.changes], self.slide_due
+        fitters, fits = self._fit_outcomes(fresh)
+        for _ in range(MOST_CONVICTED):
+            if not self._convict(suspect or self._suspect(), fitters, fits):
+                break
+            self.settings, self.changes, self.slide_due = copy.deepcopy(before)
+            suspect, (fitters, fits) = None, self._fit_outcomes(fresh=True)
+        self._fit_hazard()
 
-    def _look_for_change(self, trials: Rows, samples: list[Sample], fits: list[Fit]) -> None:
-        """Take a recent surprise for the start of a new era, if that explains much."""
-        ticks = self.trials.ticks[-RECENT:-2]
-        suspects = ticks[np.abs(self.surprises[-RECENT:-2]) > SURPRISING]
+    def _fit_outcomes(self, fresh: bool) -> tuple[list[Fitter], list[Fit]]:
+        trials = Rows(self.record.matrix[self.record.usable], self.space)
+        self.top = float(trials.rewards.max())
+        gaps = self.top - trials.rewards
+        self.gap = float(gaps.mean()) or abs(self.top) or 1.0
+        if self.recipe.clip is not None:
+            self.most_gap = self.recipe.clip * float(np.median(gaps)) / self.gap or math.inf
+        drift, prior = self.space.drift if self.recipe.flexible else False, self._prior()
+        fitters = [Fitter(sample, prior) for sample in self._samples(trials)]
+        fits = [fitter.refit(self.settings[k], drift, fresh) for k, fitter in enumerate(fitters)]
+        if self.recipe.flexible and self.seen >= self.slide_due:
+            self.slide_due = self.seen + int(SLIDE_GROWTH * len(trials))
+            fits = list(map(Fitter.reconsider_sliding, fitters, fits))
+        if not any(Switches.of(found.settings).era for found in fits):
+            self.changes = []
+        if drift is not False and len(trials) >= LEAST_FOR_DRIFT:
+            self._look_for_change(trials, fitters, fits)
+        self.settings[:-1] = [found.settings for found in fits]
+        samples = self._samples(trials)
+        self.outcomes = _condition(samples, self.settings[:-1])
+        return [Fitter(sample, prior) for sample in samples], fits
+
+    def _look_for_change(self, trials: Rows, fitters: list[Fitter], fits: list[Fit]) -> None:
+        """Take a recent surprise for the start of a new era, if that improves some `fits` much."""
+        ticks = self.record.trials.ticks[-RECENT:-2]
+        suspects = ticks[np.abs(self.record.surprises[-RECENT:-2]) > SURPRISING]
         suspects = suspects[suspects > max(self.changes, default=-math.inf) + 2].tolist()
         for tick in dict.fromkeys(suspects[:1] + suspects[-1:]):
-            eras = self.inputs(trials)[:, ERA] + (trials.ticks < tick)
-            for output, (sample, best) in enumerate(zip(samples, fits, strict=True)):
-                if found := fitting.try_clock(sample, best, ERA, eras):
-                    self.settings[output] = found.settings
-                    self.changes = sorted({*self.changes, tick})
+            inputs = self.inputs(trials)
+            inputs[:, ERA] += trials.ticks < tick
+            for output, fitter in enumerate(fitters):
+                divided = Fitter(fitter.sample._replace(inputs=inputs), fitter.prior)
+                if found := divided.with_clock(fits[output], ERA):
+                    fits[output], self.changes = found, sorted({*self.changes, tick})
             if tick in self.changes:
                 return
 
-    def _refit_hazard(self, prior: evidence.Prior) -> None:
-        inputs, failed = self.inputs(self.trials), screen(self.trials)[1]
+    def _suspect(self) -> tuple[int, int, bool] | None:
+        """Return the output and row of a value that may be an outlier, and whether it is high."""
+        unjudged = self.record.verdicts[self.record.usable] == outliers.ORDINARY
+        for output, values in enumerate(self.outcomes.values if self.recipe.flexible else ()):
+            errors, deviations = held_out(self.outcomes, output)
+            row = outliers.prime_suspect(values, errors, deviations * unjudged)
+            if row is not None:
+                return output, row, errors[row] > 0 and not self.n_targets
+        return None
+
+    def _convict(
+        self, suspect: tuple[int, int, bool] | None, fitters: list[Fitter], fits: list[Fit]
+    ) -> bool:
+        if suspect is None:
+            return False
+        (output, row, is_high), record = suspect, self.record
+        if not outliers.is_guilty(fitters[output], fits[output], row):
+            return False
+        verdict = outliers.HIGH if is_high else outliers.LOW
+        outliers.convict(record.trials, record.verdicts, record.usable.nonzero()[0][row], verdict)
+        record.screen()
+        return True
+
+    def _fit_hazard(self) -> None:
+        inputs, failures = self.inputs(self.record.trials), self.record.failures
         self.hazard = no_process(inputs.shape[1])
-        if failed.any():
-            sample = Sample(inputs, failed.astype(float), np.zeros(len(inputs)))
-            self.settings[-1] = evidence.fit(sample, prior, self.settings[-1], fitting.STEPS)[0]
-            self.hazard = self._condition([sample], self.settings[-1:])
+        if failures.any():
+            sample = Sample(inputs, failures, np.zeros(len(inputs)))
+            fitter = Fitter(sample, hazard_prior(self.space, not self.n_targets))
+            self.settings[-1] = fitter.fit(self.settings[-1]).settings
+            self.hazard = _condition([sample], self.settings[-1:])
 
-    def _priors(self) -> list[evidence.Prior]:
-        outcome = outcome_prior(self.space, self.recipe, is_reward=not self.n_targets)
-        return [*[outcome] * (self.n_targets + 1), hazard_prior(self.space, not self.n_targets)]
+    def _prior(self) -> Prior:
+        return outcome_prior(self.space, self.recipe, is_reward=not self.n_targets)
 
-    def _samples(self, trials: Rows, rewards: Array) -> list[Sample]:
+    def _samples(self, trials: Rows) -> list[Sample]:
         inputs = self.inputs(trials)
         if not self.n_targets:
-            gaps = (self.top - rewards) / self.gap
+            gaps = np.minimum((self.top - trials.rewards) / self.gap, self.most_gap)
             remoteness = gaps.clip(0) / (1 + gaps.clip(0))
             return [Sample(inputs, -gaps, remoteness, warped=True)]
         spans = self.space.goal_map.sum(axis=0)
@@ -225,13 +258,15 @@ class Belief:
         remoteness = outside / (outside + (np.linalg.norm(spans) or np.inf))
         return [Sample(inputs, values, remoteness) for values in (*trials.reached.T, -trials.costs)]
 
-    def _observations(self, samples: list[Sample], settings: Array) -> tuple[Array, Array]:
-        """Return each output's values as its process takes them, and their noise."""
-        pairs = list(zip(samples, settings, strict=False))
-        values = [evidence.values_of(row, sample) for sample, row in pairs]
-        noise = [noise_of(row, sample.inputs, sample.remoteness) for sample, row in pairs]
-        return np.array(values), np.array(noise)
 
-    def _condition(self, samples: list[Sample], settings: Array) -> Process:
-        kernels = (np.array(part) for part in zip(*map(kernel_of, settings), strict=True))
-        return condition(samples[0].inputs, *self._observations(samples, settings), *kernels)
+def _observations(samples: list[Sample], settings: list[Settings]) -> tuple[Array, Array]:
+    """Return each output's values as its process takes them, and their noise."""
+    pairs = list(zip(samples, settings, strict=False))
+    values = [sample.modelled(own) for sample, own in pairs]
+    noise = [own.noise(sample.inputs, sample.remoteness) for sample, own in pairs]
+    return np.array(values), np.array(noise)
+
+
+def _condition(samples: list[Sample], settings: list[Settings]) -> Process:
+    kernels = map(np.array, zip(*(own.kernel() for own in settings), strict=True))
+    return condition(samples[0].inputs, *_observations(samples, settings), *kernels)

@@ -12,6 +12,7 @@ from manyways.searches.surrogate.belief import Belief
 from manyways.searches.surrogate.survey import Atlas
 
 CAUTION = 0.5  # deviations by which a recommendation is marked down
+RISK_MARGIN = 0.15  # keeps it on the safe side of an edge that trials may probe
 BEYOND = 0.03  # how far past the successful trials it may lie, as a share of their extent
 HALVINGS = 10  # in the search for the edge of what the user's check permits
 
@@ -21,10 +22,10 @@ def known_terrain(belief: Belief) -> Terrain:
     tried = belief.outcomes.inputs[:, : belief.space.n_params]
     low, high = tried.min(axis=0), tried.max(axis=0)
     margin = BEYOND * (high - low)
-    clock = belief.clock(belief.trials.ticks.max())
-    return Terrain(
-        belief.prospect(-CAUTION), (low - margin).clip(0), (high + margin).clip(0, 1), clock
-    )
+    clock = belief.clock(belief.record.trials.ticks.max())
+    prospect = belief.prospect(-CAUTION)
+    prospect = prospect._replace(risk_allowed=prospect.risk_allowed - RISK_MARGIN)
+    return Terrain(prospect, (low - margin).clip(0), (high + margin).clip(0, 1), clock)
 
 
 def landscape(belief: Belief, terrain: Terrain, atlas: Atlas) -> Landscape:

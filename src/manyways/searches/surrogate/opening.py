@@ -1,16 +1,18 @@
-"""The first trials, before there is anything to model."""
+"""The first trials, before there is anything to model, and how a search widens from a start."""
 
 import numpy as np
 
 from manyways.core.space import Space
 from manyways.core.values import Array
 from manyways.searches.base import Pending
+from manyways.searches.surrogate.record import Record
 
 OPENING = 1  # the purpose of these draws
 CLOSE = 0.03  # the spread around a start that comes with none: a good point may lie by a cliff
 MOST_OPENING = 11  # trials, however many the parameters
 WIDTH = 1.5  # spreads on each side of the start
 PATIENCE = 10  # trials with nothing to model, after which the spread has doubled
+WIDENING = 0.4  # how much further than the better trials have come from the start the next may go
 
 
 def is_guided(space: Space) -> bool:
@@ -25,6 +27,8 @@ def first_spread(space: Space) -> Array:
 
 def opening_size(space: Space) -> int:
     """Return how many successes must come before a model is trusted."""
+    if space.has_spread:  # the user has said where to look first, so look there well
+        return MOST_OPENING
     return min(max(2 * space.n_params + 1, 5), MOST_OPENING)
 
 
@@ -42,3 +46,14 @@ def opening(space: Space, seed: int, count: int, pending: Pending, seen: int) ->
     reach = WIDTH * first_spread(space) * 2 ** min(max(seen - size, 0) / PATIENCE, 30)
     low, high = (space.start - reach).clip(0, 1), (space.start + reach).clip(0, 1)
     return low + (high - low) * points
+
+
+def region(record: Record) -> tuple[Array, Array]:
+    """Return the box in which to search. From a start, each side moves with the better trials."""
+    space = record.space
+    if not is_guided(space):
+        return np.zeros(space.n_params), np.ones(space.n_params)
+    good = record.trials.points[record.rewards >= np.nanmedian(record.rewards)] - space.start
+    gone = np.array([-good.min(axis=0), good.max(axis=0)]).clip(0)
+    below, above = gone + np.maximum(first_spread(space), WIDENING * gone)
+    return (space.start - below).clip(0, 1), (space.start + above).clip(0, 1)

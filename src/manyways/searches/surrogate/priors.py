@@ -2,11 +2,12 @@
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from manyways.core.space import Space
-from manyways.numerics.evidence import NOISE, OFF, Prior, by_input
+from manyways.numerics.evidence import NOISE, OFF, Prior, Settings
 
 # The two inputs after the context: the time, and how many sudden changes have come since.
 TIME, ERA = -2, -1
@@ -21,7 +22,7 @@ PLAIN = ((-9.0, 4.0), NONE, NONE, NONE, (20.0, 0.0))  # so large a unit leaves r
 HAZARD = ((-4.0, 1.5), NONE, (0.0, 1.0), (0.7, 0.5), NONE)  # failures often have a sharp edge
 
 LENGTH, LENGTH_DEVIATION = 0.5, 1.0  # the usual length scale, and the deviation of its logarithm
-BEND, NOISE_SLOPE = 2.0, 1.5  # deviations about zero
+BEND, NOISE_SLOPE, SLIDE = 2.0, 1.5, 0.3  # deviations about zero
 FEW_INPUTS = 4  # with more, length scales are expected to be longer, and bends and slopes slighter
 
 
@@ -29,12 +30,34 @@ FEW_INPUTS = 4  # with more, length scales are expected to be longer, and bends 
 class Recipe:
     """Which of the model's parts are in use. Without any, it is a plain RBF process."""
 
-    flexible: bool  # the warps, the fine detail, targets and drift
+    flexible: bool  # the warps, the fine detail, sliding, targets, outliers and drift
     varying_noise: bool
+    clip: float | None = None  # the most median shortfalls by which a reward counts as low
+
+
+class Switches(NamedTuple):
+    """The parts of a kernel that stay off until the trials call for them."""
+
+    time: bool
+    era: bool
+    slide: bool
+
+    @classmethod
+    def of(cls, settings: Settings) -> "Switches":
+        time, era = (settings.log_rates[TIME:] > OFF).tolist()
+        return cls(time, era, bool(settings.slides.any()))
+
+    def apply(self, prior: Prior) -> Prior:
+        """Return a prior in which all are off, with those switched on that are here."""
+        means, deviations = prior.means.copy(), prior.deviations.copy()
+        for column, on in ((TIME, self.time), (ERA, self.era)):
+            means.log_rates[column], deviations.log_rates[column] = CLOCK_RATE if on else NONE
+        deviations.slides[:] = SLIDE * self.slide * (deviations.log_rates[means.n_params :] > 0)
+        return Prior(means, deviations)
 
 
 def outcome_prior(space: Space, recipe: Recipe, is_reward: bool) -> Prior:
-    """Return the prior for the reward or for one outcome, with the time and the era off."""
+    """Return the prior for the reward or for one outcome, with all switches off."""
     rest = FLEXIBLE if recipe.flexible else PLAIN
     rest = rest if is_reward else (*rest[:-1], NONE)
     bend, noise_slope = BEND * recipe.flexible, NOISE_SLOPE * recipe.varying_noise
@@ -46,13 +69,6 @@ def hazard_prior(space: Space, sees_goals: bool) -> Prior:
     return _prior(space, sees_goals, 0.0, 0.0, HAZARD)
 
 
-def with_clock(prior: Prior, column: int, on: bool) -> Prior:
-    """Return the prior with the time or the era switched on or off."""
-    means, deviations = prior.means.copy(), prior.deviations.copy()
-    by_input(means)[0, column], by_input(deviations)[0, column] = CLOCK_RATE if on else NONE
-    return Prior(means, deviations)
-
-
 def _prior(
     space: Space,
     sees_goals: bool,
@@ -62,9 +78,10 @@ def _prior(
 ) -> Prior:
     used = np.concatenate([np.ones(space.n_params, bool), sees_goals | ~space.is_target, [0, 0]])
     crowding = max(used.sum() / FEW_INPUTS, 1.0)
-    means, deviations = np.zeros((2, 3 * len(used) - NOISE))
-    by_input(means)[0] = np.where(used, -math.log(LENGTH * math.sqrt(crowding)), OFF)
-    per_input = [LENGTH_DEVIATION, bend / crowding, noise_slope / crowding]
-    by_input(deviations)[:] = np.outer(per_input, used)
-    means[NOISE:], deviations[NOISE:] = np.transpose(rest)
+    means, deviations = (Settings.zeros(len(used), space.n_params) for _ in range(2))
+    means.log_rates[:] = np.where(used, -math.log(LENGTH * math.sqrt(crowding)), OFF)
+    deviations.log_rates[:] = used * LENGTH_DEVIATION
+    deviations.bends[:] = used * bend / crowding
+    deviations.noise_slopes[:] = used * noise_slope / crowding
+    means.flat[NOISE:], deviations.flat[NOISE:] = np.transpose(rest)
     return Prior(means, deviations)

@@ -1,6 +1,7 @@
 """Choosing the next trial: improve the best way, learn a rival, or look somewhere new."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.spatial.distance import cdist
@@ -11,11 +12,10 @@ from manyways.numerics.spacing import hilltops
 from manyways.policies.terrain import MOST_RISK, Terrain
 from manyways.searches.surrogate.batches import is_crowded
 from manyways.searches.surrogate.belief import Belief
-from manyways.searches.surrogate.opening import first_spread, is_guided
-from manyways.searches.surrogate.survey import Atlas
+from manyways.searches.surrogate.outliers import untested
 
 QUICK = Effort(appraisals=20, precision=2e-4)
-DARING, RIVAL_DARING = 1.0, 2.0  # deviations added to the mean
+EXTRA_DARING = 1.0  # deviations that a rival is granted beyond the best way
 RANDOM, NEAREST, NUDGED = 24, 8, 12  # candidates: anywhere, from like contexts, and near those
 CLIMBS, RIVAL_CLIMBS = 3, 5
 RIVAL_SHARE = 0.3  # of the trials
@@ -24,109 +24,124 @@ SETTLED = 0.003  # a deviation below this share of the best way's height is not 
 RIVAL_HEIGHT = 0.3  # the share of that height which a rival must hope to reach
 APART = 0.1  # the least distance of a rival from the best way
 REACH = 1.0  # the half-diagonal of the box that one climb keeps to
-WIDENING = 0.4  # of the region on each side, as a share of the extent of the better trials
 SAFETY = 2.0  # deviations by which a trial must be expected to clear the floor
-GAP_CANDIDATES = 128
-GOLDEN = 0.6180339887498949
+LIKE_CONTEXT = 0.25  # the distance within which a high outlier is tried again
+# Once the noise exceeds the deviation at a summit so many times, this share of trials flank it.
+NOISY, FLANK_SHARE = 1.5, 0.7
+FLANKS = 8  # candidates
+FLANK_LOSS, MOST_FLANK_LOSS = 4.0, 0.3  # in deviations of the noise, and as a share of the height
+GAP_CANDIDATES, GAPS = 128, 16
+GOLDEN = 0.6180339887498949  # its multiples deal out the turns evenly
 
 
-def region(belief: Belief) -> tuple[Array, Array]:
-    """Return the box in which to search: from a start, it grows with the better trials."""
-    space = belief.space
-    if not is_guided(space):
-        return np.zeros(space.n_params), np.ones(space.n_params)
-    good = belief.trials.points[belief.rewards >= np.nanmedian(belief.rewards)]
-    low, high = np.minimum(good.min(axis=0), space.start), np.maximum(good.max(axis=0), space.start)
-    margin = np.maximum(first_spread(space), WIDENING * (high - low))
-    return (low - margin).clip(0, 1), (high + margin).clip(0, 1)
-
-
+@dataclass(frozen=True)
 class Chooser:
-    """Makes one proposal. `terrain` already allows for the pending trials, which are `taken`."""
+    """Makes one proposal."""
 
-    def __init__(
-        self,
-        belief: Belief,
-        atlas: Atlas,
-        terrain: Terrain,
-        context: Array,
-        taken: Array,
-        floor: float,
-        rng: np.random.Generator,
-    ) -> None:
-        self.belief, self.terrain, self.context, self.rng = belief, terrain, context, rng
-        self.taken, self.floor = taken, floor
-        self.ways, self.plain = atlas.near(context)
+    belief: Belief
+    terrain: Terrain  # which already allows for the pending trials
+    taken: Array  # the inputs of those
+    context: Array
+    ways: Array  # the points of the ways last found in a like context
+    plain: float  # and the mean at a typical point there
+    floor: float  # the lowest mean that a trial may risk
+    rng: np.random.Generator
 
     def choose(self, tick: int) -> Array:
-        """Return the first point, in order of preference, that may be tried."""
-        space = self.belief.space
-        for options in self._options(turn=tick * GOLDEN % 1):
+        """Return the first point, in order of preference, that may be tried; else the safest."""
+        pool = self.terrain.look(self._pool(), self.context)
+        for options in self._options(pool, turn=tick * GOLDEN % 1):
             for row in np.flatnonzero(self._acceptable(options)):
-                if space.permits(options.points[row : row + 1])[0]:
+                if self.belief.space.permits(options.points[row : row + 1])[0]:
                     return options.points[row]
-        return options.points[0]
+        worst_cases = pool.means - SAFETY * pool.deviations
+        order = np.lexsort((-worst_cases, pool.risks, is_crowded(pool, self.taken)))
+        return pool.points[order[0]]
 
-    def _options(self, turn: float) -> Iterator[Spots]:
-        pool = self._pool()
-        seen = self.terrain.look(pool, self.context)
-        best = self._climb(pool[hilltops(pool, seen.scores, CLIMBS)], DARING)
+    def _options(self, pool: Spots, turn: float) -> Iterator[Spots]:
+        record = self.belief.record
+        for row in untested(record.trials, record.verdicts):
+            if np.linalg.norm(record.trials.contexts[row] - self.context) < LIKE_CONTEXT:
+                yield self._look(record.trials.points[row : row + 1])
+        best = self._climb(pool.points[hilltops(pool.points, pool.scores, CLIMBS)])
         height = best.means[0] - self.plain
         settled = best.deviations[0] <= SETTLED * height or self.belief.is_flat
-        if turn < (SPARE_SHARE if settled else RIVAL_SHARE):
-            if not settled or turn < RIVAL_SHARE:
-                yield self._rivals(pool, seen, best, height)
-            if settled:
-                yield self._gaps()
+        if turn < RIVAL_SHARE:
+            rivals = self._rivals(pool, best, height)
+            yield from self._flanks(rivals, height)
+            yield rivals
+        if settled and turn < SPARE_SHARE:
+            yield self._gaps()
+        yield from self._flanks(best, height)
         yield best
-        yield seen.take(np.argsort(-seen.scores, kind="stable"))
+        yield _by(pool, pool.scores)
         yield self._gaps()
 
     def _pool(self) -> Array:
         """Return candidates: the known ways, good trials, points near both, and random ones."""
-        belief, terrain, rng = self.belief, self.terrain, self.rng
-        trials, rewards = belief.trials, belief.rewards
-        if belief.n_targets:
-            goals = self.context @ belief.space.goal_map
-            rewards = -np.square(trials.reached - goals).sum(axis=1) - trials.costs + 0 * rewards
+        space, terrain, rng = self.belief.space, self.terrain, self.rng
+        trials, rewards = self.belief.record.trials, self.belief.record.rewards
+        if self.belief.n_targets:
+            misses = np.square(trials.reached - self.context @ space.goal_map).sum(axis=1)
+            rewards = np.where(self.belief.record.usable, -misses - trials.costs, np.nan)
         ranks = np.argsort(np.argsort(-rewards, kind="stable")) / len(rewards)
-        gaps = np.square(trials.contexts - self.context)[:, ~belief.space.is_target].sum(axis=1)
+        gaps = np.square(trials.contexts - self.context)[:, ~space.is_target].sum(axis=1)
         good = np.vstack([trials.points[np.argsort(gaps + 0.1 * ranks)[:NEAREST]], self.ways])
-        size = good.shape[1]
-        scales = 0.3 / np.sqrt(size) * rng.random((NUDGED, 1)) ** 2 + belief.space.steps
+        scales = 0.3 / np.sqrt(space.n_params) * rng.random((NUDGED, 1)) ** 2 + space.steps
         nudged = good[rng.integers(len(good), size=NUDGED)]
         nudged += scales * rng.standard_normal(nudged.shape)
-        anywhere = rng.uniform(terrain.low, terrain.high, (RANDOM, size))
-        return belief.space.snap(
-            np.vstack([good, nudged, anywhere]).clip(terrain.low, terrain.high)
-        )
+        anywhere = rng.uniform(terrain.low, terrain.high, (RANDOM, space.n_params))
+        return space.snap(np.vstack([good, nudged, anywhere]).clip(terrain.low, terrain.high))
 
-    def _climb(self, starts: Array, daring: float) -> Spots:
+    def _look(self, points: Array) -> Spots:
+        points = self.belief.space.snap(points.clip(self.terrain.low, self.terrain.high))
+        return self.terrain.look(points, self.context)
+
+    def _climb(self, starts: Array, extra_daring: float = 0.0) -> Spots:
         """Return the summits near `starts`, best first and on the machine's steps."""
-        terrain = self.terrain._replace(prospect=self.terrain.prospect._replace(daring=daring))
-        reach = REACH / np.sqrt(starts.shape[1])
-        low, high = (
-            np.maximum(starts - reach, terrain.low),
-            np.minimum(starts + reach, terrain.high),
-        )
-        found = climb(terrain.prospect, terrain.inputs(starts, self.context), low, high, QUICK)
-        if self.belief.space.steps.any() or self.belief.space.has_check:
+        space, terrain = self.belief.space, self.terrain
+        prospect = terrain.prospect._replace(daring=terrain.prospect.daring + extra_daring)
+        reach = REACH / np.sqrt(space.n_params)
+        low, high = np.clip([starts - reach, starts + reach], terrain.low, terrain.high)
+        found = climb(prospect, terrain.inputs(starts, self.context), low, high, QUICK)
+        if space.steps.any() or space.has_check:
             shares = np.array([1.0, 0.75, 0.5, 0.25])[:, None, None]
-            points = (starts + shares * (found.points - starts)).reshape(-1, starts.shape[1])
-            found = terrain.look(self.belief.space.snap(points), self.context)
-        return found.take(np.argsort(-found.scores, kind="stable"))
+            points = (starts + shares * (found.points - starts)).reshape(-1, space.n_params)
+            found = terrain._replace(prospect=prospect).look(space.snap(points), self.context)
+        return _by(found, found.scores)
 
-    def _rivals(self, pool: Array, seen: Spots, best: Spots, height: float) -> Spots:
+    def _rivals(self, pool: Spots, best: Spots, height: float) -> Spots:
         """Return other summits that may be good ways, the most doubtful first."""
-        hopes = seen.scores + (RIVAL_DARING - DARING) * seen.deviations
-        starts = np.vstack([self.ways, pool[hilltops(pool, hopes, RIVAL_CLIMBS)]])
+        hopes = pool.scores + EXTRA_DARING * pool.deviations
+        starts = np.vstack([self.ways, pool.points[hilltops(pool.points, hopes, RIVAL_CLIMBS)]])
         starts = starts[np.linalg.norm(starts - best.points[0], axis=1) > APART]
-        found = self._climb(starts[self.rng.permutation(len(starts))[:RIVAL_CLIMBS]], RIVAL_DARING)
+        found = self._climb(self.rng.permutation(starts)[:RIVAL_CLIMBS], EXTRA_DARING)
         worthy = np.linalg.norm(found.points - best.points[0], axis=1) > APART
         worthy &= found.scores > self.plain + RIVAL_HEIGHT * height
         worthy &= found.deviations > SETTLED * height
-        order = np.argsort(-found.deviations, kind="stable")
-        return found.take(order[worthy[order]])
+        return _by(found, found.deviations, worthy)
+
+    def _flanks(self, summits: Spots, height: float) -> Iterator[Spots]:
+        """Yield points around the first summit, if noise would drown one more trial on top of it.
+
+        The slope is zero there, so only the flanks tell where the top lies and how sharp it is.
+        """
+        outcomes = self.belief.outcomes
+        if self.belief.n_targets or not len(summits.inputs) or self.rng.random() > FLANK_SHARE:
+            return
+        noise = np.sqrt(outcomes.levels[0, 1] * self.belief.noise(summits.inputs[:1]).item())
+        wanted = min(FLANK_LOSS * noise, MOST_FLANK_LOSS * height)
+        if noise <= NOISY * summits.deviations[0] or wanted <= 0:
+            return
+        headings = self.rng.standard_normal((FLANKS, summits.n_params))
+        headings /= np.linalg.norm(headings, axis=1)[:, None]
+        headings /= outcomes.rates[0, : summits.n_params].clip(1)
+        reach = np.full((FLANKS, 1), 0.2)  # in length scales
+        for _ in range(3):  # as if the loss were quadratic in the reach
+            found = self._look(summits.points[0] + reach * headings)
+            losses = (summits.means[0] - found.means).clip(wanted / 9, 25 * wanted)
+            reach = np.minimum(reach * np.sqrt(wanted / losses)[:, None], 1.0)
+        yield _by(found, found.deviations, losses < 2 * wanted)
 
     def _gaps(self) -> Spots:
         """Return the points farthest from every trial, whatever the model expects of them.
@@ -134,19 +149,23 @@ class Chooser:
         A trial that was far better than predicted may be on the skirt of a narrow peak, so the
         gaps around it count for more.
         """
-        belief, terrain = self.belief, self.terrain
-        size = belief.space.n_params
-        points = belief.space.snap(
-            self.rng.uniform(terrain.low, terrain.high, (GAP_CANDIDATES, size))
-        )
-        gaps = cdist(points, np.vstack([belief.trials.points, self.taken[:, :size]]))
-        lures = 1 + (belief.surprises - 2).clip(0, 2)
+        record, space, terrain = self.belief.record, self.belief.space, self.terrain
+        size = space.n_params
+        points = space.snap(self.rng.uniform(terrain.low, terrain.high, (GAP_CANDIDATES, size)))
+        gaps = cdist(points, np.vstack([record.trials.points, self.taken[:, :size]]))
+        lures = 1 + (record.surprises - 2).clip(0, 2)
         to_walls = 2 * np.minimum(points, 1 - points).min(axis=1) + 0.03
         room = np.minimum(gaps.min(axis=1), to_walls * np.sqrt(size))
         room *= lures[gaps[:, : len(lures)].argmin(axis=1)]
-        return terrain.look(points[np.argsort(-room)[:16]], self.context)
+        return terrain.look(points[np.argsort(-room)[:GAPS]], self.context)
 
     def _acceptable(self, options: Spots) -> Mask:
         fine = options.risks < MOST_RISK
         fine &= options.means - SAFETY * options.deviations >= self.floor
         return fine & ~is_crowded(options, self.taken)
+
+
+def _by(spots: Spots, merits: Array, kept: Mask | None = None) -> Spots:
+    """Return the spots that are `kept`, in order of falling merit."""
+    order = np.argsort(-merits, kind="stable")
+    return spots.take(order if kept is None else order[kept[order]])

@@ -16,13 +16,18 @@ from manyways.searches.surrogate.batches import MOST_PENDING, in_turn, steps_of
 from manyways.searches.surrogate.belief import Belief
 from manyways.searches.surrogate.contexts import most_instructive
 from manyways.searches.surrogate.export import known_terrain, landscape
-from manyways.searches.surrogate.opening import is_guided, opening, opening_size
+from manyways.searches.surrogate.opening import is_guided, opening, opening_size, region
 from manyways.searches.surrogate.priors import Recipe
-from manyways.searches.surrogate.proposals import DARING, Chooser, region
+from manyways.searches.surrogate.proposals import Chooser
 from manyways.searches.surrogate.survey import Atlas, survey
 
 PROPOSING, CHOOSING = 2, 3  # the purposes of draws
 MOST_CHOSEN = 8  # contexts of one batch; any others are spread evenly
+# Deviations added to the mean. A changing context brings some exploration of its own.
+DARING, DARING_IN_CONTEXT = 2.0, 1.0
+# A trial on a bound has most doubt to offer, but teaches about one side only. In more dimensions
+# than this, nearly every point is near some bound, so each counts for less.
+SHYNESS, SHY_PARAMS = 1.0, 4
 SURVEY_GROWTH = 0.35  # of the trials between surveys
 
 
@@ -55,14 +60,15 @@ class Surrogate:
         belief = state.belief
         if not state.is_ready:
             return opening(belief.space, state.seed, len(contexts), pending, belief.seen), None
-        terrain = Terrain(belief.prospect(DARING), *region(belief), belief.clock(pending.next_id))
+        terrain = _hopeful_terrain(belief, pending)
         floor = -math.inf if state.floor is None else state.floor
         if state.floor is not None and belief.warp is not None:
             floor = float(belief.warp.apply(np.array(floor)))
 
         def choose(terrain: Terrain, row: int, taken: Array) -> Array:
             rng = np.random.default_rng([state.seed, PROPOSING, pending.key + row])
-            chooser = Chooser(belief, state.atlas, terrain, contexts[row], taken, floor, rng)
+            ways, plain = state.atlas.near(contexts[row])
+            chooser = Chooser(belief, terrain, taken, contexts[row], ways, plain, floor, rng)
             return chooser.choose(pending.next_id + row)
 
         return in_turn(belief, terrain, contexts, pending, choose), None
@@ -74,7 +80,7 @@ class Surrogate:
         contexts += np.random.default_rng([state.seed, CHOOSING]).random(belief.space.n_context)
         if not (state.is_ready and contexts.size) or belief.is_flat:
             return contexts % 1
-        terrain = Terrain(belief.prospect(DARING), *region(belief), belief.clock(pending.next_id))
+        terrain = _hopeful_terrain(belief, pending)
         unfinished = pending.latest(MOST_PENDING)
         if len(unfinished):
             taken = terrain.inputs(unfinished.points, unfinished.contexts)
@@ -89,15 +95,23 @@ class Surrogate:
         belief = state.belief
         for part in steps_of(results):
             belief.learn(part)
-            successes = belief.rewards[~np.isnan(belief.rewards)]
+            successes = belief.record.rewards[belief.record.usable]
             if len(successes) < opening_size(belief.space):
                 continue
             if state.floor is None and is_guided(belief.space):
                 state.floor = float(successes.min() - np.ptp(successes))
             if belief.seen >= state.survey_due and belief.seen == belief.fitted:
                 state.atlas = survey(known_terrain(belief), belief.space, state.atlas)
-                state.survey_due = belief.seen + int(SURVEY_GROWTH * len(belief.matrix))
+                state.survey_due = belief.seen + int(SURVEY_GROWTH * len(belief.record))
 
     def policy(self, state: State) -> Landscape:
         terrain = known_terrain(state.belief)
         return landscape(state.belief, terrain, survey(terrain, state.belief.space, state.atlas))
+
+
+def _hopeful_terrain(belief: Belief, pending: Pending) -> Terrain:
+    """Return the terrain on which to choose the next trials."""
+    space = belief.space
+    daring = DARING_IN_CONTEXT if space.n_context else DARING
+    prospect = belief.prospect(daring, SHYNESS * min(SHY_PARAMS / space.n_params, 1.0))
+    return Terrain(prospect, *region(belief.record), belief.clock(pending.next_id))
