@@ -109,5 +109,23 @@ def peaks(seeds: range) -> None:
     show(header, map(row, (0.06, 0.04, 0.03, 0.02)))
 
 
+def reacher(seeds: range) -> None:
+    """Play the first two ways on unseen targets, after 40 episodes on targets the study chose."""
+    from examples.reacher import task
+
+    box, both, misses = task.problem.context_box, [], []
+    for seed in seeds:
+        study = mw.Study(task.problem, seed=seed)
+        study.run(task, 40)
+        for target in np.random.default_rng(seed).uniform(box.low, box.high, (10, 2)):
+            ways = study.policy().optima(target)[:2]
+            gaps = [np.linalg.norm(task.play(way, target).reached - target) for way in ways]
+            elbows = {np.sign(way.params[1]) for way in ways}
+            both.append(len(elbows) == 2 and max(gaps) < 0.005)
+            misses += gaps
+    header = ["Reacher, both elbows within 5 mm", "Median miss, mm", "Largest"]
+    show(header, [[np.mean(both), 1e3 * np.median(misses), 1e3 * max(misses)]])
+
+
 if __name__ == "__main__":
-    main({part.__name__: part for part in (recall, peaks)}, __doc__)
+    main({part.__name__: part for part in (recall, peaks, reacher)}, __doc__)

@@ -97,9 +97,9 @@ def posterior_covariance(process: Process, output: int, inputs: Array) -> Array:
     return process.levels[output, 1] * (prior - border.T @ border)
 
 
-def newest_surprise(process: Process) -> Array:
-    """Return by how many deviations each output's last value beat what the others predicted."""
-    return process.weights[:, -1] * process.factors[:, -1, -1] / np.sqrt(process.levels[:, 1])
+def surprise(before: Process, after: Process) -> Array:
+    """Return by how many deviations each output of one more trial beat what was predicted."""
+    return after.weights[:, -1] * after.factors[:, -1, -1] / np.sqrt(before.levels[:, 1])
 
 
 def held_out(process: Process, output: int) -> tuple[Array, Array]:

@@ -19,8 +19,8 @@ from manyways.numerics.process import (
     condition,
     extend,
     held_out,
-    newest_surprise,
     no_process,
+    surprise,
 )
 from manyways.numerics.prospect import Prospect
 from manyways.numerics.warps import RewardWarp
@@ -142,16 +142,16 @@ class Belief:
 
     def _append(self, trial: Rows) -> None:
         inputs, record = self.inputs(trial), self.record
-        if len(self.hazard.values):
+        hazard, outcomes = self.hazard, self.outcomes
+        if len(hazard.values):
             noise = self.settings[-1].noise(inputs)
-            self.hazard = extend(self.hazard, inputs, record.failures[None, -1:], noise[None])
-            if abs(newest_surprise(self.hazard)[0]) > SURPRISING:
+            self.hazard = extend(hazard, inputs, record.failures[None, -1:], noise[None])
+            if abs(surprise(hazard, self.hazard)[0]) > SURPRISING:
                 self._hurry()
         if record.usable[-1]:
             samples = self._samples(trial)
-            self.outcomes = extend(self.outcomes, inputs, *_observations(samples, self.settings))
-            surprises = newest_surprise(self.outcomes)
-            record.surprises[-1] = max(surprises, key=abs)
+            self.outcomes = extend(outcomes, inputs, *_observations(samples, self.settings))
+            record.surprises[-1] = max(surprise(outcomes, self.outcomes), key=abs)
             if abs(record.surprises[-1]) > SURPRISING:
                 self._hurry()
             if abs(record.surprises[-1]) > SHOCKING and self._suspect() is not None:

@@ -13,8 +13,8 @@ from manyways.searches.surrogate.priors import TIME
 from manyways.searches.surrogate.survey import Atlas
 
 CANDIDATES = 24
-NEIGHBOURHOOD = 0.15  # the width within which contexts count as alike, along each axis
-EVENNESS = 6.0  # the power by which a context is marked down for more than its share of trials
+NEIGHBOURHOOD = 0.1  # the width within which contexts count as alike, along each axis
+EVENNESS = 12.0  # the power by which a context is marked down for more than its share of trials
 HASTY = Effort(appraisals=6, precision=2e-3)
 
 

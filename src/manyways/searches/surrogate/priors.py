@@ -19,9 +19,11 @@ CLOCK_RATE = (-1.5, 1.5)
 # The noise, the extra noise of remote trials, the detail's odds and fineness, the warp's unit.
 FLEXIBLE = ((-9.0, 4.0), (-7.0, 3.0), (-4.0, 3.0), (0.7, 0.7), (0.0, 1.5))
 PLAIN = ((-9.0, 4.0), NONE, NONE, NONE, (20.0, 0.0))  # so large a unit leaves rewards as they are
-HAZARD = ((-4.0, 1.5), NONE, (0.0, 1.0), (0.7, 0.5), NONE)  # failures often have a sharp edge
+HAZARD = ((-3.0, 0.5), NONE, (-1.0, 0.5), (1.0, 0.0), NONE)
 
 LENGTH, LENGTH_DEVIATION = 0.5, 1.0  # the usual length scale, and the deviation of its logarithm
+# Fitted freely to a sharp edge, the hazard's would shrink until nothing is known beyond the edge.
+HAZARD_LENGTH_DEVIATION = 0.35
 BEND, NOISE_SLOPE, SLIDE = 2.0, 1.5, 0.3  # deviations about zero
 FEW_INPUTS = 4  # with more, length scales are expected to be longer, and bends and slopes slighter
 
@@ -60,27 +62,27 @@ def outcome_prior(space: Space, recipe: Recipe, is_reward: bool) -> Prior:
     """Return the prior for the reward or for one outcome, with all switches off."""
     rest = FLEXIBLE if recipe.flexible else PLAIN
     rest = rest if is_reward else (*rest[:-1], NONE)
-    bend, noise_slope = BEND * recipe.flexible, NOISE_SLOPE * recipe.varying_noise
-    return _prior(space, is_reward, bend, noise_slope, rest)
+    per_input = LENGTH_DEVIATION, BEND * recipe.flexible, NOISE_SLOPE * recipe.varying_noise
+    return _prior(space, is_reward, per_input, rest)
 
 
 def hazard_prior(space: Space, sees_goals: bool) -> Prior:
     """Return the prior for the share of trials that fail."""
-    return _prior(space, sees_goals, 0.0, 0.0, HAZARD)
+    return _prior(space, sees_goals, (HAZARD_LENGTH_DEVIATION, 0.0, 0.0), HAZARD)
 
 
 def _prior(
     space: Space,
     sees_goals: bool,
-    bend: float,
-    noise_slope: float,
+    per_input: tuple[float, float, float],
     rest: tuple[tuple[float, float], ...],
 ) -> Prior:
+    length, bend, noise_slope = per_input
     used = np.concatenate([np.ones(space.n_params, bool), sees_goals | ~space.is_target, [0, 0]])
     crowding = max(used.sum() / FEW_INPUTS, 1.0)
     means, deviations = (Settings.zeros(len(used), space.n_params) for _ in range(2))
     means.log_rates[:] = np.where(used, -math.log(LENGTH * math.sqrt(crowding)), OFF)
-    deviations.log_rates[:] = used * LENGTH_DEVIATION
+    deviations.log_rates[:] = used * length
     deviations.bends[:] = used * bend / crowding
     deviations.noise_slopes[:] = used * noise_slope / crowding
     means.flat[NOISE:], deviations.flat[NOISE:] = np.transpose(rest)

@@ -23,7 +23,7 @@ from manyways.searches.surrogate.survey import Atlas, survey
 
 PROPOSING, CHOOSING = 2, 3  # the purposes of draws
 MOST_CHOSEN = 8  # contexts of one batch; any others are spread evenly
-# Deviations added to the mean. A changing context brings some exploration of its own.
+# Deviations added to the mean. A context that the model takes in brings exploration of its own.
 DARING, DARING_IN_CONTEXT = 2.0, 1.0
 # A trial on a bound has most doubt to offer, but teaches about one side only. In more dimensions
 # than this, nearly every point is near some bound, so each counts for less.
@@ -112,6 +112,6 @@ class Surrogate:
 def _hopeful_terrain(belief: Belief, pending: Pending) -> Terrain:
     """Return the terrain on which to choose the next trials."""
     space = belief.space
-    daring = DARING_IN_CONTEXT if space.n_context else DARING
+    daring = DARING_IN_CONTEXT if space.n_context and not space.n_targets else DARING
     prospect = belief.prospect(daring, SHYNESS * min(SHY_PARAMS / space.n_params, 1.0))
     return Terrain(prospect, *region(belief.record), belief.clock(pending.next_id))
