@@ -25,6 +25,7 @@ from manyways.numerics.process import (
 from manyways.numerics.prospect import Prospect
 from manyways.numerics.warps import RewardWarp
 from manyways.searches.surrogate import outliers
+from manyways.searches.surrogate.calibration import Calibration
 from manyways.searches.surrogate.fitting import LEAST_FOR_DRIFT, Fitter
 from manyways.searches.surrogate.priors import (
     ERA,
@@ -56,6 +57,7 @@ class Belief:
     outcomes: Process
     hazard: Process
     settings: list[Settings] = field(default_factory=list)  # of each outcome, and then the hazard
+    calibration: Calibration = field(default_factory=Calibration)
     top: float = 0.0  # the best reward at the last fit
     gap: float = 1.0  # the mean shortfall from it
     most_gap: float = math.inf  # at which shortfalls are clipped, in those units
@@ -151,7 +153,9 @@ class Belief:
         if record.usable[-1]:
             samples = self._samples(trial)
             self.outcomes = extend(outcomes, inputs, *_observations(samples, self.settings))
-            record.surprises[-1] = max(surprise(outcomes, self.outcomes), key=abs)
+            surprises = surprise(outcomes, self.outcomes)
+            record.surprises[-1] = max(surprises, key=abs)
+            self.calibration.note(surprises[0], self.outcomes)
             if abs(record.surprises[-1]) > SURPRISING:
                 self._hurry()
             if abs(record.surprises[-1]) > SHOCKING and self._suspect() is not None:

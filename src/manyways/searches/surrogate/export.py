@@ -48,7 +48,7 @@ def landscape(belief: Belief, terrain: Terrain, atlas: Atlas) -> Landscape:
         anchors=atlas.anchors,
         plains=atlas.plains,
         landmarks=landmarks,
-        error_scale=1.0,
+        error_scale=belief.calibration.scale(belief.outcomes),
     )
 
 

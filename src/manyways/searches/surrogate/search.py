@@ -14,7 +14,7 @@ from manyways.policies.terrain import Terrain
 from manyways.searches.base import Pending, Proposal
 from manyways.searches.surrogate.batches import MOST_PENDING, in_turn, steps_of
 from manyways.searches.surrogate.belief import Belief
-from manyways.searches.surrogate.contexts import most_instructive
+from manyways.searches.surrogate.contexts import most_instructive, spread_out
 from manyways.searches.surrogate.export import known_terrain, landscape
 from manyways.searches.surrogate.opening import is_guided, opening, opening_size, region
 from manyways.searches.surrogate.priors import Recipe
@@ -76,10 +76,10 @@ class Surrogate:
     def choose_contexts(self, state: State, n: int, pending: Pending) -> Array:
         """Return the `n` contexts whose trials would teach most about all the others."""
         belief = state.belief
-        contexts = even_points(pending.next_id, n, belief.space.n_context)
-        contexts += np.random.default_rng([state.seed, CHOOSING]).random(belief.space.n_context)
+        shift = np.random.default_rng([state.seed, CHOOSING]).random(belief.space.n_context)
+        contexts = spread_out(belief, (even_points(pending.next_id, n, len(shift)) + shift) % 1)
         if not (state.is_ready and contexts.size) or belief.is_flat:
-            return contexts % 1
+            return contexts
         terrain = _hopeful_terrain(belief, pending)
         unfinished = pending.latest(MOST_PENDING)
         if len(unfinished):
@@ -89,7 +89,7 @@ class Surrogate:
         contexts[:MOST_CHOSEN] = most_instructive(
             belief, state.atlas, terrain, min(n, MOST_CHOSEN), rng
         )
-        return np.where(contexts > 1, contexts - 1, contexts)
+        return contexts
 
     def update(self, state: State, results: Rows) -> None:
         belief = state.belief
