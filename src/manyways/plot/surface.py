@@ -35,9 +35,7 @@ def surface(
         params[:, entry.place] = entry.from_unit(shares)
     points, sign = box.to_unit(params), -1.0 if problem.minimize else 1.0
     if isinstance(policy.model, Landscape):
-        model = policy.model
-        means = model._terrain.look(points, problem.context_box.to_unit(context)).means
-        rewards = sign * (means if model.warp is None else model.warp.undo(means))
+        rewards = sign * policy.model.rewards(points, problem.context_box.to_unit(context))
         return rewards.reshape(axes[0].shape)
 
     tried = np.column_stack([entry.to_unit(trials.params[:, entry.place]) for entry in view])
