@@ -14,6 +14,7 @@ from manyways.policies.model import Model, Way
 from manyways.policies.terrain import EXACT, RIDGE_STEP, RIDGE_STEPS, Terrain, first_arrivals
 
 NEAR_ANCHORS = 3  # the surveyed contexts whose ways are followed to the one asked for
+CLEAR_DROP, MOST_DROP = 30.0, 0.08  # for curvature: in deviations, and as a share of the depth
 RIDGE_LABELS = 1000  # further points on a ridge add multiples of this to its label
 # Limits on a file, which bound the time and memory that loading it takes.
 MOST_TRIALS, MOST_OUTPUTS, MOST_LANDMARKS = 1000, 64, 1000
@@ -171,7 +172,9 @@ class Landscape(Model, tag="landscape", frozen=True, dict=True):
         if self.warp is not None:
             levels, deviation = self.warp.undo(levels), deviation * self.warp.slopes(levels)[0]
         reward, depth = float(levels[0]), float(levels[0] - levels[1])
-        curvature = self._terrain.curvature(summit, self.warp)
+        # A squared miss has no ripples to speak of, so with targets the closest look is truest.
+        drop = 0.0 if self.warp is None else min(CLEAR_DROP * deviation, MOST_DROP * depth)
+        curvature = self._terrain.curvature(summit, self.warp, drop)
         # Points that the model cannot tell from the summit, but no further out than the cube.
         values, axes = np.linalg.eigh(curvature)
         covariance = (axes * (deviation / (values + 12 * deviation + 1e-300))) @ axes.T

@@ -15,13 +15,14 @@ MOST_WAYS = 16
 SAME = 0.03  # summits this close are one
 LEAST_HEIGHT = 0.1  # of a runner-up above the plain, as a share of the best way's height
 LEAST_DIP = 0.01  # of the valley between two ways, in the same terms
+KNOWN_PROOF = 0.2
 MOST_MISS = 0.07  # beyond the best way's, as a share of the diagonal of the targets' range
 MOST_RISK = 0.1  # beyond what is allowed without a fine
 CROSSINGS = np.array([0.1, 0.25, 0.5, 0.75])[:, None, None]  # where a valley is looked for
 FLAT = 0.03  # a direction with less than this share of the greatest curvature may be a ridge
 RIDGE_STEP, RIDGE_STEPS = 0.15, 2  # how a ridge is walked, on each side
 RIDGE_DOUBT, RIDGE_LOSS = 0.03, 1e-4  # what a point on it may have, as shares of the height
-NUDGE = 2e-3  # for finite differences
+NUDGE, WIDEST_NUDGE = 2e-3, 0.15  # for finite differences
 
 
 class Terrain(NamedTuple):
@@ -47,11 +48,12 @@ class Terrain(NamedTuple):
         """Return the summit above each point."""
         return climb(self.prospect, self.inputs(points, contexts), self.low, self.high, effort)
 
-    def distinct(self, summits: Spots, plain: float) -> list[int]:
+    def distinct(self, summits: Spots, plain: float, proof: float = KNOWN_PROOF) -> list[int]:
         """Return which summits of one context are ways, best first.
 
         A runner-up must surely stand above the `plain`, the mean at a typical point. It must also
-        hit the target, and be cut off from every better way by a valley that is surely there.
+        hit the target, and be cut off from every better way by a valley. That must be there by
+        `proof` deviations: a way that is known in nearby contexts needs less than a new one.
         """
         order = np.argsort(-summits.scores, kind="stable")
         best = int(order[0])
@@ -64,30 +66,44 @@ class Terrain(NamedTuple):
         kept = [best]
         for row in order[worthy[order]].tolist():
             apart = len(kept) < MOST_WAYS and gaps[row, kept].min() > SAME
-            if apart and self._cut_off(summits, row, kept, LEAST_DIP * abs(height)):
+            if apart and self._cut_off(summits, row, kept, LEAST_DIP * abs(height), proof):
                 kept.append(row)
         return kept
 
-    def _cut_off(self, summits: Spots, row: int, better: list[int], dip: float) -> bool:
+    def _cut_off(
+        self, summits: Spots, row: int, better: list[int], dip: float, proof: float
+    ) -> bool:
         here = summits.inputs[row]
         between = here + CROSSINGS * (summits.inputs[better] - here)
-        hopeful = self.prospect._replace(daring=1.0)
+        hopeful = self.prospect._replace(daring=proof)
         path = look(hopeful, between.reshape(-1, len(here)), len(self.low))
         valleys = path.scores.reshape(len(CROSSINGS), -1).min(axis=0)
-        return bool(valleys.max() < summits.means[row] - summits.deviations[row] - dip)
+        return bool(valleys.max() < summits.means[row] - proof * (summits.deviations[row] + dip))
 
-    def curvature(self, summit: Spots, warp: RewardWarp | None) -> Array:
-        """Return minus the Hessian of the reward at one summit, made positive semi-definite."""
-        size = len(self.low)
-        centre = summit.points[0].clip(NUDGE, 1 - NUDGE)
-        points = centre + NUDGE * np.vstack([np.eye(size), -np.eye(size)])
+    def curvature(self, summit: Spots, warp: RewardWarp | None, drop: float) -> Array:
+        """Return minus the Hessian of the reward at one summit, made positive semi-definite.
+
+        It is taken across the width in which the reward falls by `drop`. Any closer in, it would
+        be that of a ripple in the model.
+        """
+        hessian = self._hessian(summit, warp, np.full(len(self.low), NUDGE))
+        for _ in range(2 * (drop > 0)):
+            widths = np.sqrt(2 * drop / hessian.diagonal().clip(2 * drop / WIDEST_NUDGE**2))
+            hessian = self._hessian(summit, warp, widths.clip(NUDGE))
+        values, axes = np.linalg.eigh(hessian)
+        return (axes * values.clip(0)) @ axes.T
+
+    def _hessian(self, summit: Spots, warp: RewardWarp | None, nudges: Array) -> Array:
+        size = len(nudges)
+        points = (summit.points[0] + np.vstack([np.diag(nudges), -np.diag(nudges)])).clip(0, 1)
         unbiased = self.prospect._replace(daring=0.0, fine=0.0)
         inputs = join(points, summit.inputs[0, size:])
         around = climb(unbiased, inputs, np.zeros(size), np.ones(size), Effort(0, 0.0))
         slopes = around.slopes * (1.0 if warp is None else warp.slopes(around.means)[:, None])
-        hessian = (slopes[size:] - slopes[:size]) / (2 * NUDGE)
-        values, axes = np.linalg.eigh(np.nan_to_num(hessian + hessian.T) / 2)
-        return (axes * values.clip(0)) @ axes.T
+        hessian = (slopes[size:] - slopes[:size]) / (points[:size] - points[size:]).sum(axis=1)[
+            :, None
+        ]
+        return np.nan_to_num(hessian + hessian.T) / 2
 
     def ridge(self, summit: Spots, curvature: Array, plain: float) -> dict[int, Spots]:
         """Return well-spread points as good as one summit, by their signed steps along a ridge."""

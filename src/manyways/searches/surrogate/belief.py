@@ -37,6 +37,7 @@ from manyways.searches.surrogate.priors import (
     outcome_prior,
 )
 from manyways.searches.surrogate.record import CAPACITY, Record
+from manyways.searches.surrogate.scouting import are_leads
 
 GROWTH, LEAST_GROWTH = 0.15, 0.04  # of the trials between fits: as a rule, and after a surprise
 SLIDE_GROWTH = 0.25  # and between decisions on sliding, which each cost a fit
@@ -153,9 +154,14 @@ class Belief:
         if record.usable[-1]:
             samples = self._samples(trial)
             self.outcomes = extend(outcomes, inputs, *_observations(samples, self.settings))
-            surprises = surprise(outcomes, self.outcomes)
-            record.surprises[-1] = max(surprises, key=abs)
+            surprises = surprise(outcomes, self.outcomes).clip(-1e3, 1e3)
             self.calibration.note(surprises[0], self.outcomes)
+            if len(outcomes.inputs) >= outliers.LEAST_TO_JUDGE:
+                record.surprises[-1] = max(surprises, key=abs)
+                errors = (
+                    surprises * self.outcomes.factors[:, -1, -1] * np.sqrt(outcomes.levels[:, 1])
+                )
+                record.windfalls[-1] = errors[0] / (np.ptp(self.outcomes.values[0]) or 1.0)
             if abs(record.surprises[-1]) > SURPRISING:
                 self._hurry()
             if abs(record.surprises[-1]) > SHOCKING and self._suspect() is not None:
@@ -188,7 +194,8 @@ class Belief:
             self.most_gap = self.recipe.clip * float(np.median(gaps)) / self.gap or math.inf
         drift, prior = self.space.drift if self.recipe.flexible else False, self._prior()
         fitters = [Fitter(sample, prior) for sample in self._samples(trials)]
-        fits = [fitter.refit(self.settings[k], drift, fresh) for k, fitter in enumerate(fitters)]
+        rugged = self.recipe.flexible and bool(are_leads(self.record)[-RECENT:].any())
+        fits = [one.refit(self.settings[k], drift, fresh, rugged) for k, one in enumerate(fitters)]
         if self.recipe.flexible and self.seen >= self.slide_due:
             self.slide_due = self.seen + int(SLIDE_GROWTH * len(trials))
             fits = list(map(Fitter.reconsider_sliding, fitters, fits))

@@ -5,7 +5,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from manyways.numerics.evidence import OFF, Fit, Prior, Sample, Settings, fit, misfit
+from manyways.numerics.evidence import (
+    FINENESS,
+    OFF,
+    ROUGHNESS,
+    Fit,
+    Prior,
+    Sample,
+    Settings,
+    fit,
+    misfit,
+)
 from manyways.searches.surrogate.priors import ERA, TIME, Switches
 
 STEPS = 20  # likelihoods for a fit that goes on from the last; a fresh one has twice as many
@@ -15,6 +25,7 @@ LEAST_TO_FIT, LEAST_FOR_DRIFT, LEAST_TO_SLIDE = 4, 15, 25
 PROMISING, CONVINCING, ENOUGH = 1.5, 6.0, 3.0
 # The same for sliding. With a smaller gain it fits better, but extrapolates worse.
 SLIDE_CONVINCING, SLIDE_ENOUGH = 20.0, 15.0
+RUGGED = (0.0, 2.5)  # a start for the detail, lest a narrow peak be taken for noise
 FADES = (0.03, 0.2, 1.0)  # the changes over all trials, in length scales, that are looked for
 
 
@@ -30,17 +41,24 @@ class Fitter:
         switches = Switches.of(start)._replace(**changes)
         return fit(self.sample, switches.apply(self.prior), start, steps)
 
-    def refit(self, last: Settings, drift: bool | None, fresh: bool) -> Fit:
-        """Fit again from the `last` settings, and keep only the clocks that the trials call for."""
+    def refit(self, last: Settings, drift: bool | None, fresh: bool, rugged: bool = False) -> Fit:
+        """Fit again from the `last` settings, and keep only the clocks that the trials call for.
+
+        `fresh` adds a start from the prior, and `rugged` one with much fine detail.
+        """
         switches = Switches.of(last)
         prior = switches._replace(time=switches.time or bool(drift)).apply(self.prior)
         n = len(self.sample.values)
         if n < LEAST_TO_FIT:
             return Fit(prior.means, 0.0, 0.0)
-        best = fit(self.sample, prior, last, STEPS)
+        fits = [fit(self.sample, prior, last, STEPS)]
         if fresh or n < FEW:
-            rival = fit(self.sample, prior, prior.means, 2 * STEPS)
-            best = rival if rival.loss < best.loss else best
+            fits.append(fit(self.sample, prior, prior.means, 2 * STEPS))
+        if rugged:
+            rough = prior.means.copy()
+            rough.flat[[ROUGHNESS, FINENESS]] = RUGGED
+            fits.append(fit(self.sample, prior, rough, 2 * STEPS))
+        best = min(fits, key=lambda found: found.loss)
         if drift is False or n < LEAST_FOR_DRIFT:
             return best
         if switches.era:

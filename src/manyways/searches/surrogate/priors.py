@@ -24,7 +24,7 @@ HAZARD = ((-3.0, 0.5), NONE, (-1.0, 0.5), (1.0, 0.0), NONE)
 LENGTH, LENGTH_DEVIATION = 0.5, 1.0  # the usual length scale, and the deviation of its logarithm
 # Fitted freely to a sharp edge, the hazard's would shrink until nothing is known beyond the edge.
 HAZARD_LENGTH_DEVIATION = 0.35
-BEND, NOISE_SLOPE, SLIDE = 2.0, 1.5, 0.3  # deviations about zero
+BEND, NOISE_SLOPE, SLIDE = 2.0, 1.0, 0.3  # deviations about zero
 FEW_INPUTS = 4  # with more, length scales are expected to be longer, and bends and slopes slighter
 
 

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
 from manyways.core.values import Array, Mask
 from manyways.numerics.ascent import Effort, Spots, climb
@@ -13,12 +12,14 @@ from manyways.policies.terrain import MOST_RISK, Terrain
 from manyways.searches.surrogate.batches import is_crowded
 from manyways.searches.surrogate.belief import Belief
 from manyways.searches.surrogate.outliers import untested
+from manyways.searches.surrogate.scouting import gaps, leads
 
 QUICK = Effort(appraisals=20, precision=2e-4)
 EXTRA_DARING = 1.0  # deviations that a rival is granted beyond the best way
 RANDOM, NEAREST, NUDGED = 24, 8, 12  # candidates: anywhere, from like contexts, and near those
 CLIMBS, RIVAL_CLIMBS = 3, 5
 RIVAL_SHARE = 0.3  # of the trials
+KNOWN_RIVAL_SHARE = 0.5  # while another way, to be learned in every context, lags far behind
 SPARE_SHARE = 0.7  # of the trials, once the best way is settled
 SETTLED = 0.003  # a deviation below this share of the best way's height is not worth a trial
 RIVAL_HEIGHT = 0.3  # the share of that height which a rival must hope to reach
@@ -30,7 +31,6 @@ LIKE_CONTEXT = 0.25  # the distance within which a high outlier is tried again
 NOISY, FLANK_SHARE = 1.5, 0.7
 FLANKS = 8  # candidates
 FLANK_LOSS, MOST_FLANK_LOSS = 4.0, 0.3  # in deviations of the noise, and as a share of the height
-GAP_CANDIDATES, GAPS = 128, 16
 GOLDEN = 0.6180339887498949  # its multiples deal out the turns evenly
 
 
@@ -60,22 +60,27 @@ class Chooser:
 
     def _options(self, pool: Spots, turn: float) -> Iterator[Spots]:
         record = self.belief.record
+        tried = np.vstack([record.trials.points, self.taken[:, : pool.n_params]])
         for row in untested(record.trials, record.verdicts):
             if np.linalg.norm(record.trials.contexts[row] - self.context) < LIKE_CONTEXT:
                 yield self._look(record.trials.points[row : row + 1])
         best = self._climb(pool.points[hilltops(pool.points, pool.scores, CLIMBS)])
         height = best.means[0] - self.plain
         settled = best.deviations[0] <= SETTLED * height or self.belief.is_flat
-        if turn < RIVAL_SHARE:
-            rivals = self._rivals(pool, best, height)
+        if turn < SPARE_SHARE and not len(self.context):
+            yield from map(self._look, leads(record, best.points[0], tried, self.rng))
+        has_known_rival = len(self.ways) > 1 and len(self.context) > 0
+        if turn < (KNOWN_RIVAL_SHARE if has_known_rival else RIVAL_SHARE):
+            least_doubt = 0.0 if turn < RIVAL_SHARE else 2 * best.deviations[0]
+            rivals = self._rivals(pool, best, height, max(least_doubt, SETTLED * height))
             yield from self._flanks(rivals, height)
             yield rivals
         if settled and turn < SPARE_SHARE:
-            yield self._gaps()
+            yield self._look(gaps(record, self.terrain, tried, self.rng))
         yield from self._flanks(best, height)
         yield best
         yield _by(pool, pool.scores)
-        yield self._gaps()
+        yield self._look(gaps(record, self.terrain, tried, self.rng))
 
     def _pool(self) -> Array:
         """Return candidates: the known ways, good trials, points near both, and random ones."""
@@ -110,7 +115,7 @@ class Chooser:
             found = terrain._replace(prospect=prospect).look(space.snap(points), self.context)
         return _by(found, found.scores)
 
-    def _rivals(self, pool: Spots, best: Spots, height: float) -> Spots:
+    def _rivals(self, pool: Spots, best: Spots, height: float, least_doubt: float) -> Spots:
         """Return other summits that may be good ways, the most doubtful first."""
         hopes = pool.scores + EXTRA_DARING * pool.deviations
         starts = np.vstack([self.ways, pool.points[hilltops(pool.points, hopes, RIVAL_CLIMBS)]])
@@ -118,7 +123,7 @@ class Chooser:
         found = self._climb(self.rng.permutation(starts)[:RIVAL_CLIMBS], EXTRA_DARING)
         worthy = np.linalg.norm(found.points - best.points[0], axis=1) > APART
         worthy &= found.scores > self.plain + RIVAL_HEIGHT * height
-        worthy &= found.deviations > SETTLED * height
+        worthy &= found.deviations > least_doubt
         return _by(found, found.deviations, worthy)
 
     def _flanks(self, summits: Spots, height: float) -> Iterator[Spots]:
@@ -142,22 +147,6 @@ class Chooser:
             losses = (summits.means[0] - found.means).clip(wanted / 9, 25 * wanted)
             reach = np.minimum(reach * np.sqrt(wanted / losses)[:, None], 1.0)
         yield _by(found, found.deviations, losses < 2 * wanted)
-
-    def _gaps(self) -> Spots:
-        """Return the points farthest from every trial, whatever the model expects of them.
-
-        A trial that was far better than predicted may be on the skirt of a narrow peak, so the
-        gaps around it count for more.
-        """
-        record, space, terrain = self.belief.record, self.belief.space, self.terrain
-        size = space.n_params
-        points = space.snap(self.rng.uniform(terrain.low, terrain.high, (GAP_CANDIDATES, size)))
-        gaps = cdist(points, np.vstack([record.trials.points, self.taken[:, :size]]))
-        lures = 1 + (record.surprises - 2).clip(0, 2)
-        to_walls = 2 * np.minimum(points, 1 - points).min(axis=1) + 0.03
-        room = np.minimum(gaps.min(axis=1), to_walls * np.sqrt(size))
-        room *= lures[gaps[:, : len(lures)].argmin(axis=1)]
-        return terrain.look(points[np.argsort(-room)[:GAPS]], self.context)
 
     def _acceptable(self, options: Spots) -> Mask:
         fine = options.risks < MOST_RISK

@@ -17,14 +17,13 @@ CAPACITY, THINNED, NEWEST = 400, 320, 80  # trials: at most, after thinning, and
 class Record:
     space: Space
     matrix: Array  # the trials, as rows
-    surprises: Array  # in deviations, as each trial came
-    verdicts: Array  # on whether it is an outlier
+    remarks: Array  # a row for each, whose columns are named below
     rewards: Array  # as screened, with NaN for the trials that the model leaves out
     failures: Array  # one for those that count as failed, else zero
 
     @classmethod
     def empty(cls, space: Space) -> "Record":
-        return cls(space, np.empty((0, row_width(space))), *np.empty((4, 0)))
+        return cls(space, np.empty((0, row_width(space))), np.empty((0, 3)), *np.empty((2, 0)))
 
     def __len__(self) -> int:
         return len(self.matrix)
@@ -34,14 +33,28 @@ class Record:
         return Rows(self.matrix, self.space)
 
     @property
+    def surprises(self) -> Array:
+        """By how many deviations each trial beat its prediction, as it came."""
+        return self.remarks[:, 0]
+
+    @property
+    def windfalls(self) -> Array:
+        """The same, as a share of the range of the modelled values."""
+        return self.remarks[:, 1]
+
+    @property
+    def verdicts(self) -> Array:
+        """Whether each is an outlier."""
+        return self.remarks[:, 2]
+
+    @property
     def usable(self) -> Mask:
         """Which trials the model of the outcomes takes in."""
         return ~np.isnan(self.rewards)
 
     def add(self, results: Rows) -> None:
         self.matrix = np.vstack([self.matrix, results.matrix])
-        self.surprises = np.concatenate([self.surprises, np.zeros(len(results))])
-        self.verdicts = np.concatenate([self.verdicts, np.zeros(len(results))])
+        self.remarks = np.vstack([self.remarks, np.zeros((len(results), 3))])
         self.screen()
 
     def screen(self) -> None:
@@ -63,6 +76,5 @@ class Record:
         places = np.hstack([trials.points, trials.contexts])[older]
         spread = farthest(places, max(THINNED - newest, 1), 1 / np.sqrt(ranks + 0.01))
         kept = np.sort(np.concatenate([older[spread], kept]))
-        self.matrix, self.surprises = self.matrix[kept], self.surprises[kept]
-        self.verdicts = self.verdicts[kept]
+        self.matrix, self.remarks = self.matrix[kept], self.remarks[kept]
         self.screen()

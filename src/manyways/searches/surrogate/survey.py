@@ -17,7 +17,7 @@ ROUGH = Effort(appraisals=30, precision=2e-3)
 ANCHORS = 12  # contexts surveyed
 PROBES, TRIED, CLIMBS = 16, 32, 5  # in each: even points, points of trials, and fresh climbs
 LONE_ANCHOR = 6  # so many times more of each where there is just one context
-NEIGHBOURS = 2  # of an anchor, to which its ways are followed
+NEIGHBOURS = 3  # of an anchor, to which its ways are followed
 DORMANT = 24  # landmarks kept of ways that have vanished, in case they come back
 NEAR = 0.1  # a climb this long halves an old landmark's claim on the way where it ends
 
@@ -64,7 +64,7 @@ def survey(terrain: Terrain, space: Space, last: Atlas) -> Atlas:
         plains[anchor] = np.median(seen.means[: len(probes)])
         starts = np.vstack([*known, pool[hilltops(pool, seen.scores, effort * CLIMBS)]])
         summits = terrain.ascend(starts, context, ROUGH)
-        found.append(summits.points[terrain.distinct(summits, plains[anchor])])
+        found.append(summits.points[terrain.distinct(summits, plains[anchor], proof=1.0)])
 
     homes = np.repeat(np.arange(len(anchors)), [len(points) for points in found])
     points = np.vstack(found)
@@ -111,7 +111,12 @@ def _link(terrain: Terrain, anchors: Array, homes: Indices, points: Array) -> li
     A way has at most one landmark in an anchor, and the shortest links are made first.
     """
     gaps = cdist(anchors, anchors)
-    pairs = {(int(b), a) for a in range(len(anchors)) for b in gaps[a, :a].argsort()[:NEIGHBOURS]}
+    # The nearest earlier anchor is among them, so that all are joined.
+    pairs = {
+        (min(a, b), max(a, b))
+        for a in range(1, len(anchors))
+        for b in [int(gaps[a, :a].argmin()), *gaps[a].argsort()[1 : NEIGHBOURS + 1].tolist()]
+    }
     links = []
     for a, b in sorted(pairs):
         rows = np.flatnonzero((homes == a) | (homes == b))
