@@ -138,10 +138,7 @@ class Belief:
         if in_step:
             self._append(results)
         if not in_step or self.seen >= self.due or len(record) > CAPACITY:
-            drifts = any(Switches.of(settings).time for settings in self.settings)
-            record.thin(bool(drifts or self.changes or self.space.drift))
-            if record.usable.any():
-                self._refit(fresh=not in_step)
+            self._refit(fresh=not in_step)
 
     def _append(self, trial: Rows) -> None:
         inputs, record = self.inputs(trial), self.record
@@ -173,9 +170,14 @@ class Belief:
         self.due = min(self.due, max(self.seen + 2, soonest))
 
     def _refit(self, fresh: bool) -> None:
-        self.fitted, self.due = self.seen, self.seen + max(1, int(GROWTH * len(self.record)))
+        record = self.record
         # A fit can hide an outlier in its noise, so the suspect is named before it as well.
-        suspect = None if fresh else self._suspect()
+        suspect = None if fresh or len(record) > CAPACITY else self._suspect()
+        drifts = any(Switches.of(settings).time for settings in self.settings)
+        record.thin(bool(drifts or self.changes or self.space.drift))
+        if not record.usable.any():
+            return
+        self.fitted, self.due = self.seen, self.seen + max(1, int(GROWTH * len(record)))
         before = [*self.settings], [*self.changes], self.slide_due
         fitters, fits = self._fit_outcomes(fresh)
         for _ in range(MOST_CONVICTED):

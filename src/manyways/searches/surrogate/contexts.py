@@ -9,6 +9,7 @@ from manyways.numerics.process import posterior_covariance
 from manyways.numerics.spacing import even_points
 from manyways.policies.terrain import Terrain
 from manyways.searches.surrogate.belief import Belief
+from manyways.searches.surrogate.opening import is_guided
 from manyways.searches.surrogate.priors import TIME
 from manyways.searches.surrogate.survey import Atlas
 
@@ -26,7 +27,8 @@ EVENNESS = 6.0  # the power by which a context is marked down for more than its 
 def spread_out(belief: Belief, even: Array) -> Array:
     """Map points that fill the unit cube evenly on to the contexts worth trying by now."""
     per_input = belief.seen / (belief.space.n_params + belief.space.n_context)
-    width = WIDTH if belief.n_targets else np.interp(per_input, WIDENED, (FIRST_WIDTH, WIDTH))
+    first = WIDTH if belief.n_targets or is_guided(belief.space) else FIRST_WIDTH
+    width = np.interp(per_input, WIDENED, (first, WIDTH))
     return (0.5 + width * (even - 0.5)).clip(0, 1)
 
 
