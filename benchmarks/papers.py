@@ -121,6 +121,7 @@ def throw(seeds: range) -> None:
         "CREPS, all weights": (Throw(all_weights=True, paper_start=True), mw.CREPS()),
         "BOCPS": (Throw(), mw.BOCPS()),
         "CREPS": (Throw(paper_start=True), mw.CREPS()),
+        "BOCPS, clip=None": (Throw(), mw.BOCPS(clip=None)),
     }
     # All are scored against one best policy, so that the curves are the paper's rewards, shifted.
     reference = entrants["CREPS"][0]
@@ -146,7 +147,7 @@ def throw(seeds: range) -> None:
             [f"seeds of {len(seeds)} in which BOCPS beats CREPS", *wins],
         ],
     )
-    figure = Figure((6, 3.4), layout="constrained")
+    figure = Figure((7.5, 3.6), layout="constrained")
     ax = figure.add_subplot()
     ax.axhline(fixed, color=style.FAINT, ls="--", lw=1, label="fixed policy")
     draw_curves(ax, EPISODES, curves)
