@@ -10,7 +10,7 @@ from scipy.optimize import Bounds, minimize
 
 from manyways.core.values import Array, Mask
 from manyways.numerics.covariance import Kernel, gram, place
-from manyways.numerics.process import LEAST_NOISE, cholesky, profile
+from manyways.numerics.process import LEAST_NOISE, Process, cholesky, condition, profile
 from manyways.numerics.warps import RewardWarp
 
 # The last five settings, all logarithms: of the noise, of the noise added to the remotest trials,
@@ -166,3 +166,17 @@ def fit(sample: Sample, prior: Prior, start: Settings, steps: int) -> Fit:
     settings.flat[free] = means + deviations * found.x
     loss = found.fun * scale
     return Fit(settings, loss - 0.5 * found.x @ found.x, loss)
+
+
+def observations(samples: list[Sample], settings: list[Settings]) -> tuple[Array, Array]:
+    """Return each output's values as its process takes them, and their noise."""
+    pairs = list(zip(samples, settings, strict=True))
+    values = [sample.modelled(own) for sample, own in pairs]
+    noise = [own.noise(sample.inputs, sample.remoteness) for sample, own in pairs]
+    return np.array(values), np.array(noise)
+
+
+def conditioned(samples: list[Sample], settings: list[Settings]) -> Process:
+    """Return the process that has an output for each sample."""
+    kernels = map(np.array, zip(*(own.kernel() for own in settings), strict=True))
+    return condition(samples[0].inputs, *observations(samples, settings), *kernels)

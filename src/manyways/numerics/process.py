@@ -102,6 +102,11 @@ def surprise(before: Process, after: Process) -> Array:
     return after.weights[:, -1] * after.factors[:, -1, -1] / np.sqrt(before.levels[:, 1])
 
 
+def fitted_values(process: Process) -> Array:
+    """Return each output's mean at the trials themselves."""
+    return process.values - process.noise * process.weights
+
+
 def held_out(process: Process, output: int) -> tuple[Array, Array]:
     """Return by how much each value beats what all the others predict, and that in deviations."""
     precisions = lapack.dpotri(process.factors[output].T, lower=1)[0].diagonal()

@@ -9,6 +9,7 @@ from manyways.core.values import Array
 from manyways.numerics.jit import step
 
 STRAIGHT = 1e-6  # below this a bend is taken to first order, where the quotient loses its digits
+STEPS_ABOVE = 3.0  # more leave scores that come in steps straighter
 
 
 @step
@@ -45,6 +46,16 @@ class RewardWarp(NamedTuple):
     def slopes(self, values: Array) -> Array:
         """Return the reward gained for each unit of warped value."""
         return self.unit * np.exp(_depths(values))
+
+
+def ceiling(rewards: Array) -> float:
+    """Return the top for a warp of these rewards: the best, unless several tie for it.
+
+    Ties would draw a fitted unit to zero, so the top is then set some of their steps higher.
+    """
+    levels, counts = np.unique(rewards, return_counts=True)
+    tied = len(levels) > 1 and counts[-1] > 1
+    return float(levels[-1] + (STEPS_ABOVE * (levels[-1] - levels[-2]) if tied else 0.0))
 
 
 def _depths(values: Array) -> Array:

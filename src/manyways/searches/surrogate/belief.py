@@ -12,21 +12,22 @@ import numpy as np
 
 from manyways.core.rows import Rows
 from manyways.core.space import Space
-from manyways.core.values import Array
-from manyways.numerics.evidence import UNIT, Fit, Prior, Sample, Settings
+from manyways.core.values import Array, Mask
+from manyways.numerics.evidence import UNIT, Fit, Prior, Sample, Settings, conditioned, observations
 from manyways.numerics.process import (
     Process,
-    condition,
     extend,
+    fitted_values,
     held_out,
     no_process,
     surprise,
 )
 from manyways.numerics.prospect import Prospect
-from manyways.numerics.warps import RewardWarp
+from manyways.numerics.warps import RewardWarp, ceiling
 from manyways.searches.surrogate import outliers
 from manyways.searches.surrogate.calibration import Calibration
 from manyways.searches.surrogate.fitting import LEAST_FOR_DRIFT, Fitter
+from manyways.searches.surrogate.hazard import fit_hazard, risk_allowed
 from manyways.searches.surrogate.priors import (
     ERA,
     TICKS,
@@ -44,7 +45,6 @@ SLIDE_GROWTH = 0.25  # and between decisions on sliding, which each cost a fit
 SURPRISING, SHOCKING = 3.5, 8.0  # deviations: fit soon, and look for an outlier at once
 RECENT = 40  # trials among which a sudden change is looked for
 MOST_CONVICTED = 4  # outliers in one fit
-RISK_ALLOWED = 0.25  # the predicted share of failures above which a point is fined
 FINE = 100.0  # for certain failure, in ranges of the reward
 
 
@@ -57,7 +57,7 @@ class Belief:
     record: Record
     outcomes: Process
     hazard: Process
-    settings: list[Settings] = field(default_factory=list)  # of each outcome, and then the hazard
+    settings: list[Settings] = field(default_factory=list)  # of each outcome
     calibration: Calibration = field(default_factory=Calibration)
     top: float = 0.0  # the best reward at the last fit
     gap: float = 1.0  # the mean shortfall from it
@@ -74,7 +74,6 @@ class Belief:
         size = space.n_params + space.n_context + 2
         belief = cls(space, recipe, Record.empty(space), no_process(size), no_process(size))
         belief.settings = [belief._prior().means] * (belief.n_targets + 1)
-        belief.settings.append(hazard_prior(space, not belief.n_targets).means)
         return belief
 
     @property
@@ -106,21 +105,15 @@ class Belief:
     def prospect(self, daring: float, shyness: float = 0.0) -> Prospect:
         """Return the score that adds `daring` deviations to the mean."""
         goal_map = np.zeros((self.n_targets, self.outcomes.inputs.shape[1]))
-        allowed, fine = RISK_ALLOWED, 0.0
         if self.n_targets:
             goal_map[:, self.space.n_params : TIME] = self.space.goal_map.T
-        if len(self.hazard.values):
-            # If even the successes had poor odds, failures strike anywhere and no place is safe.
-            failed = self.hazard.values[0]
-            risks = failed - self.hazard.noise[0] * self.hazard.weights[0]
-            allowed += max(float(np.median(risks[failed == 0])), 0.0)
-            spread = self.gap if self.n_targets else float(np.ptp(self.outcomes.values))
-            fine = FINE * (spread or 1.0)
+        spread = self.gap if self.n_targets else float(np.ptp(self.outcomes.values))
+        allowed, fine = risk_allowed(self.hazard), FINE * (spread or 1.0)
         return Prospect(self.outcomes, goal_map, self.hazard, allowed, fine, daring, shyness)
 
     def noise(self, inputs: Array) -> Array:
         """Return each outcome's noise in good trials at `inputs`, as a share of its variance."""
-        return np.array([settings.noise(inputs) for settings in self.settings[:-1]])
+        return np.array([settings.noise(inputs) for settings in self.settings])
 
     def imagine(self, prospect: Prospect, inputs: Array) -> Prospect:
         """Return the prospect as it will be if trials at `inputs` turn out as expected."""
@@ -129,10 +122,12 @@ class Belief:
 
     def learn(self, results: Rows) -> None:
         """Take in finished trials. Several at once cost one fit."""
-        record, known = self.record, self.record.rewards
+        record = self.record
+        known = np.array([record.rewards, record.failures])
         record.add(results)
         self.seen += len(results)
-        in_step = len(results) == 1 and np.array_equal(known, record.rewards[:-1], equal_nan=True)
+        older = np.array([record.rewards, record.failures])[:, :-1]
+        in_step = np.array_equal(known, older, equal_nan=True)
         in_step &= len(self.outcomes.values) > 0
         in_step &= record.failures.any() == len(self.hazard.values)
         if in_step:
@@ -144,13 +139,13 @@ class Belief:
         inputs, record = self.inputs(trial), self.record
         hazard, outcomes = self.hazard, self.outcomes
         if len(hazard.values):
-            noise = self.settings[-1].noise(inputs)
-            self.hazard = extend(hazard, inputs, record.failures[None, -1:], noise[None])
+            noise = hazard.noise[:, :1]
+            self.hazard = extend(hazard, inputs, record.failures[None, -1:], noise)
             if abs(surprise(hazard, self.hazard)[0]) > SURPRISING:
                 self._hurry()
         if record.usable[-1]:
-            samples = self._samples(trial)
-            self.outcomes = extend(outcomes, inputs, *_observations(samples, self.settings))
+            samples = self._samples(slice(-1, None))
+            self.outcomes = extend(outcomes, inputs, *observations(samples, self.settings))
             surprises = surprise(outcomes, self.outcomes).clip(-1e3, 1e3)
             self.calibration.note(surprises[0], self.outcomes)
             if len(outcomes.inputs) >= outliers.LEAST_TO_JUDGE:
@@ -173,6 +168,9 @@ class Belief:
         record = self.record
         # A fit can hide an outlier in its noise, so the suspect is named before it as well.
         suspect = None if fresh or len(record) > CAPACITY else self._suspect()
+        if not fresh and self.warp is not None:
+            means = self.warp.undo(fitted_values(self.outcomes)[0])
+            record.luck[record.usable] = record.rewards[record.usable] - means
         drifts = any(Switches.of(settings).time for settings in self.settings)
         record.thin(bool(drifts or self.changes or self.space.drift))
         if not record.usable.any():
@@ -185,17 +183,18 @@ class Belief:
                 break
             self.settings, self.changes, self.slide_due = copy.deepcopy(before)
             suspect, (fitters, fits) = None, self._fit_outcomes(fresh=True)
-        self._fit_hazard()
+        prior = hazard_prior(self.space, sees_goals=not self.n_targets)
+        self.hazard = fit_hazard(self.inputs(record.trials), record.failures, prior)
 
     def _fit_outcomes(self, fresh: bool) -> tuple[list[Fitter], list[Fit]]:
         trials = Rows(self.record.matrix[self.record.usable], self.space)
-        self.top = float(trials.rewards.max())
+        self.top = ceiling(trials.rewards)
         gaps = self.top - trials.rewards
         self.gap = float(gaps.mean()) or abs(self.top) or 1.0
         if self.recipe.clip is not None:
             self.most_gap = self.recipe.clip * float(np.median(gaps)) / self.gap or math.inf
         drift, prior = self.space.drift if self.recipe.flexible else False, self._prior()
-        fitters = [Fitter(sample, prior) for sample in self._samples(trials)]
+        fitters = [Fitter(sample, prior) for sample in self._samples(self.record.usable)]
         rugged = self.recipe.flexible and bool(are_leads(self.record)[-RECENT:].any())
         fits = [one.refit(self.settings[k], drift, fresh, rugged) for k, one in enumerate(fitters)]
         if self.recipe.flexible and self.seen >= self.slide_due:
@@ -205,9 +204,9 @@ class Belief:
             self.changes = []
         if drift is not False and len(trials) >= LEAST_FOR_DRIFT:
             self._look_for_change(trials, fitters, fits)
-        self.settings[:-1] = [found.settings for found in fits]
-        samples = self._samples(trials)
-        self.outcomes = _condition(samples, self.settings[:-1])
+        self.settings = [found.settings for found in fits]
+        samples = self._samples(self.record.usable)
+        self.outcomes = conditioned(samples, self.settings)
         return [Fitter(sample, prior) for sample in samples], fits
 
     def _look_for_change(self, trials: Rows, fitters: list[Fitter], fits: list[Fit]) -> None:
@@ -227,7 +226,8 @@ class Belief:
 
     def _suspect(self) -> tuple[int, int, bool] | None:
         """Return the output and row of a value that may be an outlier, and whether it is high."""
-        unjudged = self.record.verdicts[self.record.usable] == outliers.ORDINARY
+        record = self.record
+        unjudged = outliers.open_to_doubt(record.trials, record.verdicts)[record.usable]
         for output, values in enumerate(self.outcomes.values if self.recipe.flexible else ()):
             errors, deviations = held_out(self.outcomes, output)
             row = outliers.prime_suspect(values, errors, deviations * unjudged)
@@ -248,38 +248,18 @@ class Belief:
         record.screen()
         return True
 
-    def _fit_hazard(self) -> None:
-        inputs, failures = self.inputs(self.record.trials), self.record.failures
-        self.hazard = no_process(inputs.shape[1])
-        if failures.any():
-            sample = Sample(inputs, failures, np.zeros(len(inputs)))
-            fitter = Fitter(sample, hazard_prior(self.space, not self.n_targets))
-            self.settings[-1] = fitter.fit(self.settings[-1]).settings
-            self.hazard = _condition([sample], self.settings[-1:])
-
     def _prior(self) -> Prior:
         return outcome_prior(self.space, self.recipe, is_reward=not self.n_targets)
 
-    def _samples(self, trials: Rows) -> list[Sample]:
+    def _samples(self, rows: Mask | slice) -> list[Sample]:
+        trials = Rows(self.record.matrix[rows], self.space)
         inputs = self.inputs(trials)
         if not self.n_targets:
             gaps = np.minimum((self.top - trials.rewards) / self.gap, self.most_gap)
-            remoteness = gaps.clip(0) / (1 + gaps.clip(0))
-            return [Sample(inputs, -gaps, remoteness, warped=True)]
+            # Judged by the reward itself, an unlucky trial would count for less than a lucky one.
+            expected = (gaps + self.record.luck[rows] / self.gap).clip(0)
+            return [Sample(inputs, -gaps, expected / (1 + expected), warped=True)]
         spans = self.space.goal_map.sum(axis=0)
         outside = np.linalg.norm(trials.reached - trials.reached.clip(0, spans), axis=1)
         remoteness = outside / (outside + (np.linalg.norm(spans) or np.inf))
         return [Sample(inputs, values, remoteness) for values in (*trials.reached.T, -trials.costs)]
-
-
-def _observations(samples: list[Sample], settings: list[Settings]) -> tuple[Array, Array]:
-    """Return each output's values as its process takes them, and their noise."""
-    pairs = list(zip(samples, settings, strict=False))
-    values = [sample.modelled(own) for sample, own in pairs]
-    noise = [own.noise(sample.inputs, sample.remoteness) for sample, own in pairs]
-    return np.array(values), np.array(noise)
-
-
-def _condition(samples: list[Sample], settings: list[Settings]) -> Process:
-    kernels = map(np.array, zip(*(own.kernel() for own in settings), strict=True))
-    return condition(samples[0].inputs, *_observations(samples, settings), *kernels)

@@ -17,7 +17,7 @@ TICKS = 100.0  # in one unit of time
 NONE = (OFF, 0.0)
 CLOCK_RATE = (-1.5, 1.5)
 # The noise, the extra noise of remote trials, the detail's odds and fineness, the warp's unit.
-FLEXIBLE = ((-9.0, 4.0), (-7.0, 3.0), (-4.0, 3.0), (0.7, 0.7), (0.0, 1.5))
+FLEXIBLE = ((-9.0, 4.0), (-9.0, 2.0), (-4.0, 3.0), (0.7, 0.7), (0.0, 1.5))
 PLAIN = ((-9.0, 4.0), NONE, NONE, NONE, (20.0, 0.0))  # so large a unit leaves rewards as they are
 HAZARD = ((-3.0, 0.5), NONE, (-1.0, 0.5), (1.0, 0.0), NONE)
 

@@ -23,7 +23,7 @@ class Record:
 
     @classmethod
     def empty(cls, space: Space) -> "Record":
-        return cls(space, np.empty((0, row_width(space))), np.empty((0, 3)), *np.empty((2, 0)))
+        return cls(space, np.empty((0, row_width(space))), np.empty((0, 4)), *np.empty((2, 0)))
 
     def __len__(self) -> int:
         return len(self.matrix)
@@ -48,13 +48,18 @@ class Record:
         return self.remarks[:, 2]
 
     @property
+    def luck(self) -> Array:
+        """By how much each reward exceeds the model's mean there, as of the last fit."""
+        return self.remarks[:, 3]
+
+    @property
     def usable(self) -> Mask:
         """Which trials the model of the outcomes takes in."""
         return ~np.isnan(self.rewards)
 
     def add(self, results: Rows) -> None:
         self.matrix = np.vstack([self.matrix, results.matrix])
-        self.remarks = np.vstack([self.remarks, np.zeros((len(results), 3))])
+        self.remarks = np.vstack([self.remarks, np.zeros((len(results), 4))])
         self.screen()
 
     def screen(self) -> None:

@@ -24,7 +24,7 @@ from manyways.searches.surrogate.survey import Atlas, survey
 PROPOSING, CHOOSING = 2, 3  # the purposes of draws
 MOST_CHOSEN = 8  # contexts of one batch; any others are spread evenly
 # Deviations added to the mean. A context that the model takes in brings exploration of its own.
-DARING, DARING_IN_CONTEXT = 2.0, 1.0
+DARING, DARING_IN_CONTEXT = 2.0, 1.5
 # A trial on a bound has most doubt to offer, but teaches about one side only. In more dimensions
 # than this, nearly every point is near some bound, so each counts for less.
 SHYNESS, SHY_PARAMS = 1.0, 4

@@ -1,0 +1,36 @@
+"""Where trials fail: a process over the share of them that do."""
+
+import math
+
+import numpy as np
+
+from manyways.core.values import Array
+from manyways.numerics.evidence import OFF, Prior, Sample, conditioned, fit
+from manyways.numerics.process import Process, fitted_values, no_process
+from manyways.searches.surrogate.fitting import STEPS
+
+RISK_ALLOWED = 0.25  # the predicted share of failures above which a point is fined
+REGIONAL = 2.0  # nats by which a region must explain the failures better than chance does
+SPOT = 0.04  # the length scale around a failure that is put down to chance
+
+
+def fit_hazard(inputs: Array, failures: Array, prior: Prior) -> Process:
+    """Return the hazard, which has no output if nothing has failed.
+
+    Unless the failures mark out a region, each warns only of its own spot.
+    """
+    if not failures.any():
+        return no_process(inputs.shape[1])
+    n = len(failures)
+    sample = Sample(inputs, failures, np.zeros(n))
+    regional, scattered = fit(sample, prior, prior.means, STEPS), prior.means.copy()
+    scattered.log_rates[scattered.log_rates > OFF] = -math.log(SPOT)
+    chance = 0.5 * ((n - 1) * math.log(failures.var(ddof=1)) + math.log(n))  # pure noise's misfit
+    is_regional = regional.loss < chance - REGIONAL
+    return conditioned([sample], [regional.settings if is_regional else scattered])
+
+
+def risk_allowed(hazard: Process) -> float:
+    """Return the risk that goes unfined. If even the successes had poor odds, no place is safe."""
+    risks = fitted_values(hazard)[hazard.values == 0]
+    return RISK_ALLOWED + (max(float(np.median(risks)), 0.0) if len(risks) else 0.0)
