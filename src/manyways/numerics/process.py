@@ -97,9 +97,11 @@ def posterior_covariance(process: Process, output: int, inputs: Array) -> Array:
     return process.levels[output, 1] * (prior - border.T @ border)
 
 
-def surprise(before: Process, after: Process) -> Array:
-    """Return by how many deviations each output of one more trial beat what was predicted."""
-    return after.weights[:, -1] * after.factors[:, -1, -1] / np.sqrt(before.levels[:, 1])
+def surprise(before: Process, after: Process) -> tuple[Array, Array]:
+    """Return by how much each output of one more trial beat its prediction, and in deviations."""
+    spreads = after.factors[:, -1, -1]
+    errors = after.weights[:, -1] * spreads**2
+    return errors, errors / (spreads * np.sqrt(before.levels[:, 1]))
 
 
 def fitted_values(process: Process) -> Array:

@@ -16,6 +16,7 @@ from manyways.searches.base import Pending, Proposal
 from manyways.searches.surrogate.batches import in_turn, is_crowded, steps_of
 from manyways.searches.surrogate.belief import Belief
 from manyways.searches.surrogate.export import landscape
+from manyways.searches.surrogate.learning import learn
 from manyways.searches.surrogate.opening import opening, opening_size
 from manyways.searches.surrogate.priors import Recipe
 from manyways.searches.surrogate.survey import Atlas, survey
@@ -71,7 +72,7 @@ class BOCPS:
 
     def update(self, state: State, results: Rows) -> None:
         for part in steps_of(results):
-            state.belief.learn(part)
+            learn(state.belief, part)
 
     def policy(self, state: State) -> Landscape:
         belief, terrain = state.belief, _terrain(state.belief, kappa=0.0)

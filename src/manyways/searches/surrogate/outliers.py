@@ -1,7 +1,8 @@
 """Results so far from the rest that a smooth model must not be bent to fit them.
 
-A low one is left out, and where they cluster they count as failures. A high one may be a typo or the first glimpse of a narrow peak, so
-it is left out and tried again. One that is borne out by another is modelled after all.
+A low one is left out, and where they cluster they count as failures. A high one may be a typo or
+the first glimpse of a narrow peak, so it is left out and tried again. One that others bear out is
+modelled after all.
 """
 
 import math

@@ -16,6 +16,7 @@ from manyways.searches.surrogate.batches import MOST_PENDING, in_turn, steps_of
 from manyways.searches.surrogate.belief import Belief
 from manyways.searches.surrogate.contexts import most_instructive, spread_out
 from manyways.searches.surrogate.export import known_terrain, landscape
+from manyways.searches.surrogate.learning import learn
 from manyways.searches.surrogate.opening import is_guided, opening, opening_size, region
 from manyways.searches.surrogate.priors import Recipe
 from manyways.searches.surrogate.proposals import Chooser
@@ -94,7 +95,7 @@ class Surrogate:
     def update(self, state: State, results: Rows) -> None:
         belief = state.belief
         for part in steps_of(results):
-            belief.learn(part)
+            learn(belief, part)
             successes = belief.record.rewards[belief.record.usable]
             if len(successes) < opening_size(belief.space):
                 continue
