@@ -1,6 +1,7 @@
-"""How few trials `Surrogate` and `BOCPS` need, and how far to trust what they predict."""
+"""How few trials `Surrogate` needs, and how far to trust what it predicts."""
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -9,12 +10,12 @@ from scipy.stats import gmean
 import manyways as mw
 from benchmarks import scenes
 from benchmarks.functions import FUNCTIONS, STOPS, peer_regrets
-from benchmarks.harness import main, show
+from benchmarks.harness import cached, main, show
 from manyways.tasks import Throw
 
 LANDING_NOISE = 0.02
 UNIFORM = np.random.default_rng(0).uniform([1.0, -1.0], [2.5, 1.0], (40, 2))
-PEER_SEEDS = 6  # a seed of both peers takes about three minutes
+PEER_SEEDS, CONTEXT_PEER_SEEDS = 7, 3  # a seed of the peers takes minutes
 WITHIN_90 = 1.645
 
 
@@ -135,6 +136,24 @@ def intervals(seeds: range) -> None:
     show(["Share held by 90% intervals", "Trials", "First", "Second", "Third"], rows)
 
 
+def botorch_regret(scene: Callable[[], scenes.Scene], seed: int) -> float:
+    """Return BoTorch's regret after 100 trials in the contexts that ours get."""
+
+    def run() -> float:
+        from benchmarks.peers_gp import botorch_policy
+
+        task, rng = scene(), np.random.default_rng(seed)
+        size = task.problem.param_box.size
+        drawn = np.array(list(islice(uniform_contexts(task.problem, seed), 100)))
+
+        def loss(point: np.ndarray) -> float:
+            return rng.normal(0, task.noise) - task.reward(point[:size], point[size:])
+
+        return task.regret(botorch_policy(loss, size, drawn, seed))
+
+    return cached(f"BoTorch-{scene.__name__}-{seed}", run)
+
+
 def others(seeds: range) -> None:
     stops, rows = (50, 100, 200), []
     for scene in (scenes.bell, scenes.cone, scenes.wide):
@@ -142,20 +161,12 @@ def others(seeds: range) -> None:
         for search in (mw.Surrogate(), mw.BOCPS(), mw.CREPS()):
             found = np.median(regrets(task, seeds, stops, task.regret, search=search), axis=0)
             rows.append([scene.__name__, type(search).__name__, *found])
+        if scene is not scenes.wide:
+            found = np.median([botorch_regret(scene, seed) for seed in seeds[:CONTEXT_PEER_SEEDS]])
+            rows.append([scene.__name__, "BoTorch", "", found, ""])
     show(["Median regret after", "Search", *map(str, stops)], rows)
 
 
-def published(seeds: range) -> None:
-    stops, rows = (50, 100, 150, 200, 250), []
-    for noise in (0.0, LANDING_NOISE):
-        for search in (mw.BOCPS(), mw.BOCPS(noise="input"), mw.CREPS()):
-            is_creps = isinstance(search, mw.CREPS)
-            task = Throw(noise=noise, paper_start=is_creps)
-            found = np.median(regrets(task, seeds, stops, task.regret, search=search), axis=0)
-            rows.append(["CREPS" if is_creps else f"BOCPS, {search.noise} noise", noise, *found])
-    show(["Median regret on the throw after", "Landing noise", *map(str, stops)], rows)
-
-
 if __name__ == "__main__":
-    parts = (throw, contexts, start, functions, intervals, others, published)
+    parts = (throw, contexts, start, functions, intervals, others)
     main({part.__name__: part for part in parts}, __doc__)

@@ -6,7 +6,12 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import optuna
 import torch
-from botorch.acquisition import LogExpectedImprovement, UpperConfidenceBound
+from botorch.acquisition import (
+    AcquisitionFunction,
+    LogExpectedImprovement,
+    PosteriorMean,
+    UpperConfidenceBound,
+)
 from botorch.fit import fit_gpytorch_mll
 from botorch.models import SingleTaskGP
 from botorch.optim import optimize_acqf
@@ -67,7 +72,11 @@ def botorch_ask(points: Array, values: Array, context: dict[int, float] | None =
         score = UpperConfidenceBound(model, beta=1.0)
     else:
         score = LogExpectedImprovement(model, best_f=_fitted(model, points).max())
-    bounds = torch.tensor([[0.0], [1.0]], dtype=torch.float64).expand(2, points.shape[1])
+    return _maximise(score, points.shape[1], context)
+
+
+def _maximise(score: AcquisitionFunction, size: int, context: dict[int, float] | None) -> Array:
+    bounds = torch.tensor([[0.0], [1.0]], dtype=torch.float64).expand(2, size)
     best, _ = optimize_acqf(score, bounds, 1, RESTARTS, RAW_SAMPLES, fixed_features=context)
     return best[0].numpy()
 
@@ -87,6 +96,21 @@ def run_botorch(
             merits = _fitted(botorch_model(points, values), points) if noisy else -values
             found.append(points[merits.argmax()])
     return found
+
+
+def botorch_policy(
+    objective: Objective, n_params: int, contexts: Array, seed: int
+) -> Callable[[Array], Array]:
+    """Run one trial in each context, and return the policy that maximises the model's mean."""
+    torch.manual_seed(seed)
+    sobol = torch.quasirandom.SobolEngine(n_params, scramble=True, seed=seed)
+    points = np.hstack([sobol.draw(OPENING, dtype=torch.float64).numpy(), contexts[:OPENING]])
+    values = np.array([objective(point) for point in points])
+    for context in contexts[OPENING:]:
+        point = botorch_ask(points, values, dict(enumerate(context, n_params)))
+        points, values = np.vstack([points, point]), np.append(values, objective(point))
+    mean, size = PosteriorMean(botorch_model(points, values)), points.shape[1]
+    return lambda context: _maximise(mean, size, dict(enumerate(context, n_params)))[:n_params]
 
 
 def _fitted(model: SingleTaskGP, points: Array) -> Array:

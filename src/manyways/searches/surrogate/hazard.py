@@ -5,25 +5,31 @@ import math
 import numpy as np
 
 from manyways.core.values import Array
-from manyways.numerics.evidence import OFF, Prior, Sample, conditioned, fit
+from manyways.numerics.evidence import OFF, Prior, Sample, conditioned
 from manyways.numerics.process import Process, fitted_values, no_process
-from manyways.searches.surrogate.fitting import STEPS
+from manyways.searches.surrogate.fitting import Fitter
+from manyways.searches.surrogate.priors import ERA, TIME
 
 RISK_ALLOWED = 0.25  # the predicted share of failures above which a point is fined
 REGIONAL = 2.0  # nats by which a region must explain the failures better than chance does
 SPOT = 0.04  # the length scale around a failure that is put down to chance
 
 
-def fit_hazard(inputs: Array, failures: Array, prior: Prior) -> Process:
+def fit_hazard(inputs: Array, failures: Array, prior: Prior, may_change: bool) -> Process:
     """Return the hazard, which has no output if nothing has failed.
 
-    Unless the failures mark out a region, each warns only of its own spot.
+    Unless the failures mark out a region, each warns only of its own spot. If the system
+    `may_change`, the region may have come into being with the first of them, as an obstacle does.
     """
     if not failures.any():
         return no_process(inputs.shape[1])
     n = len(failures)
-    sample = Sample(inputs, failures, np.zeros(n))
-    regional, scattered = fit(sample, prior, prior.means, STEPS), prior.means.copy()
+    before_any = inputs[:, TIME] < inputs[failures > 0, TIME].min()
+    sample = Sample(np.column_stack([inputs[:, :ERA], before_any]), failures, np.zeros(n))
+    fitter, scattered = Fitter(sample, prior), prior.means.copy()
+    regional = fitter.fit(prior.means)
+    if may_change:
+        regional = fitter.with_clock(regional, ERA) or regional
     scattered.log_rates[scattered.log_rates > OFF] = -math.log(SPOT)
     chance = 0.5 * ((n - 1) * math.log(failures.var(ddof=1)) + math.log(n))  # pure noise's misfit
     is_regional = regional.loss < chance - REGIONAL

@@ -107,7 +107,8 @@ def _refit(belief: Belief, fresh: bool) -> None:
         belief.settings, belief.changes, belief.slide_due = copy.deepcopy(untainted)
         suspect, fits = None, _fit_outcomes(belief, fresh=True)
     prior = hazard_prior(belief.space, sees_goals=not belief.n_targets)
-    belief.hazard = fit_hazard(belief.inputs(record.trials), record.failures, prior)
+    may_change = belief.recipe.flexible and belief.space.drift is not False
+    belief.hazard = fit_hazard(belief.inputs(record.trials), record.failures, prior, may_change)
 
 
 def _fit_outcomes(belief: Belief, fresh: bool) -> list[Fit]:
