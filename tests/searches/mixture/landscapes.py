@@ -50,3 +50,19 @@ def matches(points, optima, within):
     """Say whether the points are exactly these optima, one each."""
     near = np.linalg.norm(points[:, None] - np.asarray(optima), axis=2) < within
     return len(points) == len(optima) and near.any(axis=0).all()
+
+
+def with_context(size=2, seed=0):
+    return new_study(size, seed=seed, context={"c": (0, 1)})
+
+
+def sliding_tops(context):
+    return np.array([[0.15 + 0.3 * context, 0.25], [0.8, 0.9 - 0.4 * context**2]])
+
+
+def sliding_pair(x, context):
+    """Two ways, of which the first is the better below a context of one half."""
+    first, second = sliding_tops(context)
+    return max(
+        (1 - 0.4 * context) * bump(x, first, 0.1), (0.6 + 0.4 * context) * bump(x, second, 0.1)
+    )

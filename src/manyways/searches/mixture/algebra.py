@@ -2,6 +2,7 @@
 
 import math
 
+import numba
 import numpy as np
 
 from manyways.core.values import Array
@@ -23,14 +24,22 @@ def dot(left: Array, right: Array) -> float:
     return total
 
 
+# Free to reorder its sum, so that it runs on vector instructions. Fits spend most time here.
+@numba.njit(fastmath={"reassoc", "contract"})
+def row_product(matrix: Array, first: int, second: int, length: int) -> float:
+    """Return the inner product of two rows, over their first `length` entries."""
+    total = 0.0
+    for k in range(length):
+        total += matrix[first, k] * matrix[second, k]
+    return total
+
+
 @step
 def cholesky(matrix: Array) -> bool:
     """Overwrite the lower triangle with its Cholesky factor. Say whether it has one."""
     for i in range(len(matrix)):
         for j in range(i + 1):
-            rest = matrix[i, j]
-            for k in range(j):
-                rest -= matrix[i, k] * matrix[j, k]
+            rest = matrix[i, j] - row_product(matrix, i, j, j)
             if j < i:
                 matrix[i, j] = rest / matrix[j, j]
             elif rest > 0.0:
@@ -96,12 +105,12 @@ def reshape(factor: Array, lower: Array, scale: float) -> None:
 
 @step
 def evaluate(polynomials: Array, slot: int, entry: int, row: Array) -> float:
-    """Return a coordinate of a slot's point, within the cube, where `row` ends in the features."""
+    """Return a coordinate of a slot's point, where `row` ends in the features."""
     terms = polynomials.shape[1]
     value = polynomials[slot, 0, entry]
     for term in range(1, terms):
         value += polynomials[slot, term, entry] * row[len(row) - terms + term]
-    return clamp(value, 0.0, 1.0)
+    return value
 
 
 @step

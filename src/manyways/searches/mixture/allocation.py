@@ -4,9 +4,12 @@ import math
 
 from manyways.core.values import Array
 from manyways.numerics.jit import kernel, step
-from manyways.searches.mixture.archive import judge_step, judge_test, present_reward, standing
+from manyways.searches.mixture.archive import judge_test
+from manyways.searches.mixture.ripening import judge_exact, judge_noisy
+from manyways.searches.mixture.standing import present_reward, standing
 from manyways.searches.mixture.state import (
     CLIMBING,
+    FREE,
     NOBODY,
     PROBING,
     QUEUED,
@@ -20,75 +23,98 @@ from manyways.searches.mixture.state import (
 # What `review` asks for, other than the step of a slot.
 DONE, RESPOND, PROMOTE, SURVEY, PLAN, AGAIN = range(-1, -7, -1)
 
-# Shares beside that of the known peaks, which is 1 while any of them climbs.
-CHALLENGER_SHARE, SCOUT_SHARE = 0.4, 0.12
-NOISY_SCOUT_SHARE = 0.3
-RECOVERY_SHARE = 0.05  # for either, while the peaks are climbed again after a sudden change
-EVEN_SHARE = 0.1  # of the known peaks' trials, spread evenly among them
+# The share of scouts and challengers beside that of the known peaks, which is 1.
+EXPLORING = 0.1  # while the leader still climbs
+EXPLORING_RIPE = 0.7  # once it only has to be kept up to date
+EXPLORING_RECOVERY = 0.02  # while peaks are climbed again after a sudden change
+EVEN_SHARE = 0.2  # of the known peaks' trials, spread evenly among them
+CONTEXT_EVEN_SHARE = 0.7
+UNLISTED_ERRORS = 1.0
 RIVAL_DOUBT = 0.05  # of the relief: how far a rival may have drifted unseen
-GENERATIONS_IN_FLIGHT = 8  # more trials at once than this are wasted on one component
-MEMORY_PER_GENERATION = 8  # a component that must remember more also steps less often
+GENERATIONS_IN_FLIGHT = 8.0  # more trials at once than this are wasted on one component
+MEMORY_PER_GENERATION = 8.0  # a component that must remember more also steps less often
+LONGEST_GENERATION = 3.0  # up to this many times its population
 
 
 @kernel
-def review(statuses: Table, components: Table, means: Array, anchors: Array) -> int:
+def review(statuses: Table, components: Table, means: Array, anchors: Array, factors: Array) -> int:
     """Return a slot that is ready to step or a chore that is due, or else share out the trials."""
     status, scouts = statuses[0], components[SCOUTS]
     if status.changed:
         return RESPOND
     if status.upstart != NOBODY:
         return PROMOTE
-    _elect(status, components)
-    challengers, waiting = 0, NOBODY
-    for slot in range(1, status.used):
-        component = components[slot]
-        if component.stage == CLIMBING and component.fresh >= _generation_size(component):
+    waiting = _take_roll(status, components)
+    slot, challengers = scouts.next, 0
+    while slot != NOBODY:
+        component, stage = components[slot], components[slot].stage
+        if stage == CLIMBING and component.fresh >= _generation_size(component):
             return slot
-        newborn = component.generation == 0 and component.test_at == 0 and means.shape[1] == 1
-        if component.stage == CLIMBING and (component.stepped or newborn):
-            judge_step(status, components, means, anchors, slot)
-        if component.stage == TESTING:
+        if stage == TESTING:
             judge_test(status, components, anchors, slot)
+            if component.stage != TESTING:
+                return AGAIN
+        elif stage == CLIMBING and component.stepped:
+            component.stepped = False
+            if status.exact:
+                judge_exact(status, components, means, anchors, slot)
+            else:
+                judge_noisy(status, components, anchors, factors, slot)
+            if component.stage != CLIMBING or not status.exact:
+                return AGAIN
         challengers += _is_challenger(status, components, slot)
-        if component.stage == QUEUED and (
-            waiting < 0 or component.label < components[waiting].label
-        ):
-            waiting = slot
+        slot = component.next
 
-    room = challengers < 1 + status.crowd // (2 * components[status.leader].population)
+    contextual = means.shape[1] > 1
+    room = challengers < max(1.0, status.crowd / (1.7 * components[SCOUTS].lag) - 0.2)
     if room and waiting != NOBODY:
-        components[waiting].stage = CLIMBING if status.exact or means.shape[1] > 1 else PROBING
+        # A noisy scout's reward was chosen for being high, so it is measured again.
+        components[waiting].stage = CLIMBING if status.exact or contextual else PROBING
         return AGAIN
     if room and scouts.fresh >= scouts.population:
         return SURVEY
-    _share(status, components, room)
+    _share(status, components, room, contextual)
     _watch(status, components)
-    outdated = status.now >= status.plan_end and scouts.share > 0.0
-    return PLAN if outdated or status.failures >= status.plan_failures else DONE
+    outdated = status.now >= status.plan_end or status.failures >= status.plan_failures
+    return PLAN if outdated and scouts.share > 0.0 else DONE
 
 
 @step
 def _generation_size(component: Record) -> float:
-    return max(component.population, component.lag, component.memory / MEMORY_PER_GENERATION)
+    longest = LONGEST_GENERATION * component.population
+    patient = min(component.memory / MEMORY_PER_GENERATION, longest)
+    return max(component.population, component.lag, patient)
 
 
 @step
 def _is_challenger(status: Record, components: Table, slot: int) -> bool:
-    component = components[slot]
-    return PROBING <= component.stage <= CLIMBING and not component.listed and slot != status.leader
+    return not components[slot].listed and slot != status.leader
 
 
 @step
-def _elect(status: Record, components: Table) -> None:
-    best = -math.inf
+def _take_roll(status: Record, components: Table) -> int:
+    """Elect the leader and link the slots that are at work. Return the first in the queue."""
+    leader = components[status.leader]
+    best = standing(status, leader) + leader.error if leader.stage != FREE else -math.inf
+    previous, waiting = SCOUTS, NOBODY
     for slot in range(1, status.used):
         component = components[slot]
-        if component.stage >= TESTING or slot == status.leader:
-            merit = standing(status, component)
-            if component.stage >= PROBING and merit > best:
+        if component.stage == QUEUED:
+            if waiting == NOBODY or component.label < components[waiting].label:
+                waiting = slot
+        elif component.stage != FREE:
+            if component.stage != RESTING:
+                components[previous].next, previous = slot, slot
+            merit = (
+                standing(status, component)
+                - (not component.listed) * UNLISTED_ERRORS * component.error
+            )
+            if merit > best and (status.exact or component.generation > 1):
                 status.leader, best = slot, merit
+    components[previous].next = NOBODY
     if status.surveys > 0 and best > status.background:
         status.relief = components[status.leader].reward - status.background
+    return waiting
 
 
 @step
@@ -97,51 +123,56 @@ def _urgency(status: Record, component: Record, lead: float) -> float:
     doubt = min(component.potential, status.relief) + 1e-300
     if not status.exact:
         doubt = max(2.0 * component.error, RIVAL_DOUBT * status.relief, 1e-300)
-        doubt = doubt if component.ripe else max(doubt, min(component.potential, status.relief))
     reward = present_reward(status, component)
     gap = min((lead - reward) / doubt, 1e6) if lead > reward else 0.0
-    return (doubt if status.exact else 1.0) / (1.0 + gap**2)
+    return doubt / (1.0 + gap**4) if status.exact else 1.0 / (1.0 + gap**2)
 
 
 @step
-def _share(status: Record, components: Table, scouting: bool) -> None:
-    """Set every share, and link the slots that have one."""
-    lead = present_reward(status, components[status.leader])
-    urgency, peaks, challengers = 0.0, 0, 0
-    for slot in range(1, status.used):
+def _share(status: Record, components: Table, scouting: bool, contextual: bool) -> None:
+    """Set the share of the scouts, and of every slot that is at work."""
+    leader, scouts = components[status.leader], components[SCOUTS]
+    lead = present_reward(status, leader)
+    urgency, peaks, explorers, slot = 1e-305, 0, int(scouting), scouts.next
+    while slot != NOBODY:
         if _is_challenger(status, components, slot):
-            challengers += 1
-        elif PROBING <= components[slot].stage <= CLIMBING:
-            urgency += _urgency(status, components[slot], lead)
-            peaks += 1
-
-    recovering = status.exact and status.drifts and peaks > 0
-    scout_share = SCOUT_SHARE if status.exact else NOISY_SCOUT_SHARE
-    total = scouting * (RECOVERY_SHARE if recovering else scout_share)
-    components[SCOUTS].share, previous = total, SCOUTS
-    for slot in range(1, status.used):
-        component = components[slot]
-        component.share = 0.0
-        if not PROBING <= component.stage <= CLIMBING:
-            continue
-        if _is_challenger(status, components, slot):
-            share = (RECOVERY_SHARE if recovering else CHALLENGER_SHARE) / challengers
-        elif component.stage == PROBING:
-            share = 10.0
+            explorers += 1
         else:
-            share = EVEN_SHARE / peaks
-            share += (1.0 - EVEN_SHARE) * _urgency(status, component, lead) / (urgency + 1e-305)
-        component.share, total = share, total + share
-        components[previous].next, previous = slot, slot
-    components[previous].next = NOBODY
+            urgency, peaks = urgency + _urgency(status, components[slot], lead), peaks + 1
+        slot = components[slot].next
 
-    spare, slot = 1.0, components[SCOUTS].next
+    exploring = EXPLORING_RIPE if leader.ripe else EXPLORING
+    if status.exact and status.changed_at > 0.0 and not leader.ripe:
+        exploring = EXPLORING_RECOVERY
+    even = CONTEXT_EVEN_SHARE if contextual else 0.0 if status.exact else EVEN_SHARE
+    crowd = max(status.crowd, 1.0)
+    known = min(
+        1.0 / (1.0 + exploring * (explorers > 0)),
+        max(peaks * GENERATIONS_IN_FLIGHT * leader.population / crowd, 0.25 * (peaks > 0)),
+    )
+    exploring = 1.0 - known
+    total, slot = scouting * exploring / max(explorers, 1), scouts.next
+    while slot != NOBODY:
+        component = components[slot]
+        if _is_challenger(status, components, slot):
+            component.share = exploring / explorers
+        elif component.stage == PROBING:
+            component.share = 1000.0 if slot == status.leader else 30.0
+        else:
+            component.share = known * (
+                even / peaks + (1.0 - even) * _urgency(status, component, lead) / urgency
+            )
+        total, slot = total + component.share, component.next
+
+    spare, slot = 1.0, scouts.next
     while slot != NOBODY:
         component = components[slot]
         most = GENERATIONS_IN_FLIGHT * component.population / max(status.crowd, 1.0)
+        if component.stage == PROBING:
+            most = 1.5 / max(status.crowd, 1.0)
         component.share = min(component.share / total, max(most, 0.25 * (slot == status.leader)))
         spare, slot = spare - component.share, component.next
-    components[SCOUTS].share = spare if spare > 1e-9 else 0.0
+    scouts.share = spare if spare > 1e-9 else 0.0
 
 
 @step
@@ -151,7 +182,11 @@ def _watch(status: Record, components: Table) -> None:
         return
     status.watched = status.leader
     other = 1 + status.repeats // 2 % (status.used - 1)
-    if status.exact and status.repeats % 2 and components[other].stage == RESTING:
+    if (
+        status.repeats % 2
+        and components[other].stage >= CLIMBING
+        and (status.exact or components[other].listed)
+    ):
         status.watched = other
     watched = components[status.watched]
     if watched.reward == -math.inf or (watched.last == NOBODY and not status.exact):

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from manyways.core.rows import POINT, REWARD, TICK
+from manyways.core.rows import REWARD
 from manyways.core.values import Array
 from manyways.searches.mixture.state import (
     CLIMBING,
@@ -13,12 +13,13 @@ from manyways.searches.mixture.state import (
     PER_COMPONENT,
     QUEUED,
     SCOUTS,
+    UNFITTED,
     State,
 )
 
-MOST_COMPONENTS = 2048
-MATRIX_FLOATS = 2**23  # for all the components' covariances, which bounds their number when large
-POPULATION_PER_TERM = 0.8  # each feature of the context adds this share to a generation
+MOST_COMPONENTS = 1024
+MATRIX_FLOATS = 2**22  # for all the components' covariances, which bounds their number when large
+POPULATION_PER_TERM = 0.15  # each feature of the context adds this share to a generation
 UPSTART_SCALE = 0.25  # of the first spread
 
 
@@ -30,7 +31,7 @@ def population(state: State) -> int:
 
 def most_components(state: State) -> int:
     """Return how many components there may be."""
-    return int(np.clip(MATRIX_FLOATS // max(state.space.n_params, 1) ** 2, 4, MOST_COMPONENTS))
+    return min(max(MATRIX_FLOATS // max(state.space.n_params, 1) ** 2, 8), MOST_COMPONENTS)
 
 
 def spawn(state: State, point: Array, deviations: Array, reward: float, stage: int = QUEUED) -> int:
@@ -45,9 +46,10 @@ def spawn(state: State, point: Array, deviations: Array, reward: float, stage: i
 
     status, component = state.status[0], state.components[slot]
     component["stage"], component["label"], component["last"] = stage, status["labels"], NOBODY
-    component["population"] = population(state)
+    component["population"], component["stepped"] = population(state), True
     component["size"] = component["widest"] = math.sqrt(deviations @ deviations / len(point))
-    component["reward"], component["tick"], component["potential"] = reward, status["now"], math.inf
+    component["reward"], component["bar"], component["roughness"] = reward, -math.inf, UNFITTED
+    component["potential"] = component["fallen"] = math.inf
     status["labels"] += 1
     status["used"] = max(status["used"], slot + 1)
     return slot
@@ -58,29 +60,28 @@ def promote(state: State) -> None:
     status = state.status[0]
     row = state.log[status["upstart"] % len(state.log)]
     status["upstart"] = NOBODY
-    slot, point = status["leader"], row[POINT : POINT + state.space.n_params]
+    slot, point = status["leader"], state.points_of(row)
     leader = state.components[slot]
     if not row[REWARD] > leader["reward"]:
         return
     if leader["generation"] == 0 and not leader["listed"]:
-        leader["reward"] = state.levels[slot, 0] = row[REWARD]
+        leader["reward"] = row[REWARD]
         state.anchors[slot, 0] = point
         return
     spread = state.space.spread
     distance = np.sqrt(np.mean(((point - state.anchors[slot, 0]) / spread) ** 2))
     scale = np.clip(0.5 * distance, 1e-12, UPSTART_SCALE)
-    slot = spawn(state, point, scale * spread, row[REWARD], CLIMBING)
-    state.components[slot]["tick"] = row[TICK]
+    spawn(state, point, scale * spread, row[REWARD], CLIMBING)
 
 
 def _free_slot(state: State) -> int:
     """Return an unused slot, or if there can be no more, that of the worst component."""
-    free = state.components["stage"] == FREE
-    if free.any():
-        return int(free.argmax())
-    if len(free) < most_components(state):
+    stages = state.components["stage"]
+    if stages[slot := int(stages.argmin())] == FREE:
+        return slot
+    if len(stages) < most_components(state):
         state.double_slots()
-        return len(free)
-    rewards = state.components["reward"].copy()
+        return len(stages)
+    rewards = np.where(stages == QUEUED, np.finfo(float).max, state.components["reward"])
     rewards[[SCOUTS, state.status["leader"][0]]] = np.inf
     return int(rewards.argmin())

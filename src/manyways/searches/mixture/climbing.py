@@ -1,4 +1,4 @@
-"""One generation of one component: fit its window, take a step, and set its spread and memory."""
+"""One generation of one component: fit its window, take a step, and set its spread."""
 
 import math
 
@@ -6,27 +6,32 @@ import numpy as np
 
 from manyways.core.values import Array
 from manyways.numerics.jit import kernel, step
+from manyways.searches.mixture import noise, spread
 from manyways.searches.mixture.algebra import clamp, dot
 from manyways.searches.mixture.evolution import evolve
-from manyways.searches.mixture.fitting import Fit, column_count, curvature_of, fit
+from manyways.searches.mixture.fitting import (
+    MOST_COLUMNS,
+    Fit,
+    column_count,
+    curvature_of,
+    fit,
+)
 from manyways.searches.mixture.newton import match_shape, newton_step, unwhiten
-from manyways.searches.mixture.state import Record, Table
-from manyways.searches.mixture.window import Window, gather, top_and_median, weigh
+from manyways.searches.mixture.state import MOST_ROWS, SCOUTS, Record, Table
+from manyways.searches.mixture.window import Window, discount_outliers, gather, top_and_median
 
-MOST_COLUMNS = 140  # a larger quadratic costs more time than its steps save
-MOST_ROWS = 1024  # in a window
-ROWS_PER_COLUMN = 1.8  # in a window at least: more are steadier, fewer are more local
-TRUST = 0.05  # a quadratic is followed if its doubt is below this share of its signal
-STEP_TO_SCALE = 1.0  # after a Newton step, the spread follows the step's length
-MOST_SHRINK = 0.25  # of the spread in one Newton step
-SIGNAL_TO_NOISE = 4.0  # the spread stays wide enough for rewards to differ by this many noises,
-SIGNAL_TO_RELIEF = 0.1  # or by this share of the relief, if that is less
-NOISY_SIZE = 0.5  # noise widens a component to no more than this share of the first spread
-MEMORY_GROWTH = 1.2  # for each generation that is limited by noise
-TREND_PRIOR = 0.1  # of the relief: the drift to expect over a window
-STEP_FLOOR = 0.3  # of a stepped setting's step, so that its neighbours are still tried
-WIDEST = 0.35  # standard deviation along any axis
-FINEST_CURVATURE = 1e-5  # of the relief: finer differences say nothing of a peak's useful width
+# Rows in a window for each column of a quadratic: more are steadier, and fewer are more local.
+EXACT_ROWS = 2.6
+NOISY_ROWS = 5.0
+CONTEXT_ROWS = 2.6
+# A quadratic is followed if its doubt is below this share of its signal.
+EXACT_TRUST = 0.05
+NOISY_TRUST = 0.18
+BLUR = 0.7  # standard errors of curvature added as damping, so that noise sets no step's length
+MATCH_RATE = 0.6  # how far the covariance moves towards the inverse curvature in one step
+ARRIVAL = 0.7  # in sample distances: a shorter Newton step has found the top
+IDLE_STEPS = 3.0  # Newton steps with no improvement, after which quadratics are rested
+FINEST_CURVATURE = 1e-3  # of the relief: finer differences say nothing of a peak's useful width
 
 
 @kernel
@@ -39,173 +44,148 @@ def climb(
     factors: Array,
     curvatures: Array,
     levels: Array,
+    gates: Array,
     log: Array,
+    degrees: Array,
     steps: Array,
     slot: int,
 ) -> None:
-    """Take one step with the component's fresh rows."""
+    """Take one step with the component's fresh rows: by a quadratic if one fits, or by ranks."""
     status, component = statuses[0], components[slot]
-    mean, factor = means[slot], factors[slot]
+    mean, anchor, factor = means[slot], anchors[slot], factors[slot]
     terms, size = mean.shape
     timed = status.may_drift and not status.exact
     columns = column_count(terms, size, timed, True)
-    quadratic = columns <= MOST_COLUMNS and component.count >= component.fit_at
-    quadratic = quadratic and component.count - component.since >= 1.2 * columns + 2
-    wanted = max(component.fresh, ROWS_PER_COLUMN * columns + 4 if quadratic else 0.0)
-    if not status.exact:
-        wanted = max(wanted, component.memory, 8.0 * (terms + 2))
-    most = int(min(wanted, MOST_ROWS, component.count - component.since))
-    window = gather(status, component, means, slot, factor, log, most)
+    quadratic, rows = _plan_fit(status, component, columns, terms)
+    window = gather(status, component, means, gates, slot, factor, log, rows)
     component.fresh, component.stepped = 0, True
+    component.trusted = component.arrived = False
     component.generation += 1
     component.idle += 1
 
     top, median = top_and_median(window.rewards, window.sampled, window.fresh)
     if top == -math.inf:
-        if not status.exact:
-            component.reward = -math.inf  # the anchor is the mean, amid the failures
-        _retreat(component, mean, anchors[slot], factor)
+        spread.retreat(status, component, mean, anchor, factor)
+        spread.limit(component, factor, steps, 0.0, math.inf)
         return
-    noise = component.noise if terms > 1 else status.noise
-    spread = max(top - median, noise)
     if status.surveys == 0:
         status.relief = max(status.relief, top - median)
-    weigh(window, median, spread + 1e-300)
-    time_ridge = (noise / (TREND_PRIOR * status.relief + 1e-300)) ** 2 + 1e-6
-    model = fit(window, median, timed, quadratic, time_ridge)
-    trusted = quadratic and model.doubt < TRUST * model.signal
+    blur = noise.measured(status, component)
+    discount_outliers(window, median, max(top - median, 2.0 * blur) + 1e-300)
+    time_ridge = noise.time_ridge(status, blur)
+    model = fit(window, median, timed, quadratic, degrees, component.roughness, time_ridge)
+    fits = quadratic and model.doubt < (EXACT_TRUST if status.exact else NOISY_TRUST) * model.signal
+    if quadratic:
+        component.roughness = min(model.misfit / (model.signal + 1e-300), 1.0)
 
-    advantages = _advantages(window, model, timed, trusted or not quadratic)
+    advantages = _advantages(window, model, timed and (fits or not quadratic))
     best, middle = top_and_median(advantages, window.sampled, window.fresh)
-    signal = math.sqrt(model.signal if trusted else max(0.5 * (best - middle) ** 2 - noise**2, 0.0))
-    needed = min(SIGNAL_TO_NOISE * noise, max(SIGNAL_TO_RELIEF * status.relief, 0.3 * noise))
     component.potential = (best - middle) * (1.0 + 0.25 * size)
+    signal, needed = best - middle, 0.0
+    if not status.exact:
+        signal, needed = noise.weigh(status, component, model, signal, terms > 1, quadratic, fits)
     component.calm = component.calm + 1 if signal <= 1.5 * needed else 0
-    telling = signal > FINEST_CURVATURE * status.relief
+    telling = signal > FINEST_CURVATURE * status.relief or component.sharpness <= 0.0
     if telling and model.doubt < math.inf:
         sharpness = -2.0 * model.coefficients[terms + 2 * timed] / component.size**2
         component.sharpness += 0.2 * (sharpness - component.sharpness)
 
-    length = -1.0
-    if trusted:
+    gain = 0.0
+    if fits:
         curvature = curvature_of(model.coefficients, terms, size, timed)
         if telling or not component.modelled:
             unwhiten(curvature, factor, curvatures[slot])
             component.modelled = True
-        length = newton_step(model.coefficients[terms + 2 * timed + 1 :], curvature, mean, factor)
-        if length >= 0.0:
-            blur = math.sqrt(model.doubt / model.signal)
-            scale = clamp(max(STEP_TO_SCALE * length, 3.0 * blur), MOST_SHRINK, 1.5)
-            scale = max(scale, min(math.sqrt(needed / signal), 1.1))
-            match_shape(curvature, factor, scale, min(1.0, 2.0 * component.population / most))
-    if length < 0.0:
-        evolve(window, advantages, mean, paths[slot], factor)
+        rate = MATCH_RATE if status.exact else min(MATCH_RATE, 2.0 * window.fresh / rows)
+        gain = _follow(status, component, model, curvature, needed, rate, mean, factor, timed)
+    first_size = components[SCOUTS].size
+    if not component.trusted:
+        pace = noise.pace(status, component, window.fresh)
+        evolve(window, advantages, degrees, first_size, pace, mean, paths[slot], factor)
+    _keep_in_reach(mean)
+
+    if status.exact:
+        component.centre_due = component.trusted
+        if quadratic:
+            _schedule_fit(component, columns)
+        spread.adapt_exact(component, top, median, mean, anchor, factor, steps)
+    else:
+        noise.remember(component, model, noise.measured(status, component), rows)
+        noise.estimate(status, component, window, model, median, gain, levels[slot], timed)
+        noise.move_anchor(component, mean, anchor)
+        widest = first_size if terms > 1 and columns > MOST_COLUMNS else math.inf
+        spread.adapt_noisy(component, top > median, signal <= needed, widest, factor, steps)
+
+
+@step
+def _plan_fit(status: Record, component: Record, columns: int, terms: int) -> tuple[bool, int]:
+    """Say whether to try a quadratic, and how many rows to fit."""
+    rows, wanted = component.count - component.since, float(component.fresh)
+    enough = rows >= (1.1 if status.exact else 1.5) * columns + 3
+    quadratic = enough and columns <= MOST_COLUMNS and component.count >= component.fit_at
     if quadratic:
-        component.misfits = 0 if length >= 0.0 and component.idle < 3 else component.misfits + 1
-        component.fit_at = component.count + int(columns * min(0.2 + 0.2 * component.misfits**2, 6))
-    component.centre_due = length >= 0.0 and status.exact
-
-    least = 0.0
-    if length < 0.0 and signal <= needed:
-        widest = NOISY_SIZE * components[0].widest
-        least = min(component.size * (1.05 if best > middle else 1.5), widest)
-    _limit_spread(component, factor, steps, least)
+        per_column = EXACT_ROWS if status.exact else NOISY_ROWS if terms == 1 else CONTEXT_ROWS
+        wanted = max(wanted, per_column * columns + 4)
     if not status.exact:
-        _remember(component, model, noise, trusted, most)
-        _estimate(status, component, window, model, median, top, levels[slot], timed)
-    for term in range(terms):
-        for i in range(size):
-            if terms == 1:
-                mean[term, i] = clamp(mean[term, i], 0.0, 1.0)
-            if not status.exact:
-                anchors[slot, term, i] = mean[term, i]
+        wanted = max(wanted, component.memory, 8.0 * (terms + 2))
+    return quadratic, int(min(wanted, MOST_ROWS, rows))
 
 
 @step
-def _retreat(component: Record, mean: Array, anchor: Array, factor: Array) -> None:
-    """Respond to a generation that failed: go back to what has worked, or else look further."""
-    scale = 0.6 if component.reward > -math.inf else min(1.3, WIDEST / component.size)
-    component.size *= scale
-    for i in range(len(factor)):
-        mean[0, i] = anchor[0, i]
-        for j in range(i + 1):
-            factor[i, j] *= scale
+def _schedule_fit(component: Record, columns: int) -> None:
+    """Wait ever longer between quadratics while they are of no use."""
+    if component.trusted and component.idle < IDLE_STEPS:
+        component.misfits = 0
+        return
+    component.misfits += 1
+    pause = columns * min(0.1 + 0.2 * component.misfits**2, 6.0)
+    component.fit_at = component.count + int(pause + 1.1 * component.population * component.trusted)
 
 
 @step
-def _advantages(window: Window, model: Fit, timed: bool, usable: bool) -> Array:
+def _follow(
+    status: Record,
+    component: Record,
+    model: Fit,
+    curvature: Array,
+    needed: float,
+    rate: float,
+    mean: Array,
+    factor: Array,
+    timed: bool,
+) -> float:
+    """Step towards the quadratic's top, and give the spread its shape. Return the gain in view."""
+    gradients = model.coefficients[len(mean) + 2 * timed + 1 :]
+    damping = BLUR * math.sqrt(model.doubt / len(model.coefficients))
+    length, gain = newton_step(gradients, curvature, damping, mean, factor)
+    component.trusted, component.arrived = length < math.inf, length < ARRIVAL
+    if component.trusted:
+        bend = spread.bend_for(curvature, model.doubt, gain, needed, status.exact)
+        match_shape(curvature, factor, bend, rate)
+    if component.arrived:
+        component.potential = 2.0 * gain + math.sqrt(model.misfit)
+    return gain
+
+
+@step
+def _advantages(window: Window, model: Fit, timed: bool) -> Array:
     """Return the fresh rewards, less what their contexts and times alone account for."""
     terms = window.features.shape[1]
     advantages = np.empty(window.fresh)
     for n in range(window.fresh):
-        advantages[n] = window.rewards[n]
-        if model.doubt < math.inf and (usable or terms > 1):
-            advantages[n] -= dot(window.features[n, 1:], model.coefficients[1:])
-            if timed:
-                time = -window.ages[n] / model.span
-                slope, bend = model.coefficients[terms], model.coefficients[terms + 1]
-                advantages[n] -= time * (slope + time * bend)
+        advantages[n] = window.rewards[n] - dot(window.features[n, 1:], model.coefficients[1:])
+        if timed:
+            time = -window.ages[n] / model.span
+            slope, bend = model.coefficients[terms], model.coefficients[terms + 1]
+            advantages[n] -= time * (slope + time * bend)
     return advantages
 
 
 @step
-def _limit_spread(component: Record, factor: Array, steps: Array, least: float) -> None:
-    """Keep the spread above `least` overall, and within its limits along each axis."""
-    size = len(factor)
-    variance = 0.0
-    for i in range(size):
-        variance += dot(factor[i], factor[i]) / size
-    overall, total = max(1.0, least / math.sqrt(variance)), 0.0
-    for i in range(size):
-        width = math.sqrt(dot(factor[i], factor[i]))
-        scale = min(overall, WIDEST / width)
-        for j in range(i + 1):
-            factor[i, j] *= scale
-        missing = max((STEP_FLOOR * min(steps[i], 1.0)) ** 2 - (scale * width) ** 2, 1e-34)
-        factor[i, i] = math.sqrt(factor[i, i] ** 2 + missing)
-        total += dot(factor[i], factor[i])
-    component.size = math.sqrt(total / size)
-    component.widest = max(component.widest, component.size)
-
-
-@step
-def _remember(component: Record, model: Fit, noise: float, trusted: bool, rows: int) -> None:
-    """Reach further back while noise is the limit, and less far once the past no longer fits."""
-    outdated = trusted and model.misfit > 2.0 * noise**2
-    longer = component.calm > 0 and not outdated
-    memory = (
-        max(component.memory, float(rows)) * MEMORY_GROWTH if longer else 0.8 * component.memory
-    )
-    component.memory = min(memory, float(MOST_ROWS))
-
-
-@step
-def _estimate(
-    status: Record,
-    component: Record,
-    window: Window,
-    model: Fit,
-    median: float,
-    top: float,
-    level: Array,
-    timed: bool,
-) -> None:
-    """Estimate the reward at the mean, where no single trial gives it."""
-    terms, fitted = len(level), model.doubt < math.inf
-    for term in range(terms):
-        level[term] = model.coefficients[term] if fitted else 0.0
-    if terms == 1:
-        reach = top - median + status.noise
-        level[0] = clamp(level[0], -status.noise, 2.0 * reach)
-    level[0] += median
-    reward, squares, centres = 0.0, 0.0, 0.0
-    for n in range(len(window.rewards)):
-        reward += dot(level, window.features[n]) / len(window.rewards)
-        if not window.sampled[n]:
-            squares += window.weights[n] * model.residuals[n] ** 2
-            centres += window.weights[n]
-    if terms > 1 and fitted and centres > 1.0:
-        component.noise += 0.3 * (math.sqrt(squares / centres) - component.noise)
-    component.reward, component.tick = reward, status.now
-    component.error = math.sqrt(model.doubt) if fitted else max(top - median, status.noise)
-    component.trend = model.coefficients[terms] / model.span if timed and fitted else 0.0
+def _keep_in_reach(mean: Array) -> None:
+    """Let the mean pass a bound only so far that it still comes back in some context."""
+    for i in range(mean.shape[1]):
+        swing = 0.0
+        for term in range(1, len(mean)):
+            swing += math.sqrt(3.0) * abs(mean[term, i])
+        mean[0, i] = clamp(mean[0, i], -swing, 1.0 + swing)

@@ -1,9 +1,7 @@
 """The calls into the kernels that change the state, and the loop that does their chores."""
 
-from manyways.core.values import Array
-from manyways.searches.mixture import allocation, births, contexts, scouting, survey, tracking
+from manyways.searches.mixture import allocation, births, gating, scouting, survey, tracking
 from manyways.searches.mixture.climbing import climb
-from manyways.searches.mixture.recording import record
 from manyways.searches.mixture.state import SCOUTS, State
 
 _CHORES = {
@@ -14,20 +12,18 @@ _CHORES = {
 }
 
 
-def log_rows(state: State, rows: Array) -> bool:
-    """Take in finished rows. Say whether anything now calls for attention."""
-    state.reserve_log(len(rows))
-    return record(state.status, state.components, state.anchors, state.levels, state.log, rows)
-
-
 def attend(state: State) -> None:
     """Do whatever the review asks for, until it has shared out the next trials."""
     while True:
-        job = allocation.review(state.status, state.components, state.means, state.anchors)
+        job = allocation.review(
+            state.status, state.components, state.means, state.anchors, state.factors
+        )
         if job == allocation.DONE:
             return
         if job > SCOUTS:
             take_step(state, job)
+            if state.space.n_context:
+                gating.tend(state, job)
         elif job in _CHORES:
             _CHORES[job](state)
 
@@ -43,9 +39,9 @@ def take_step(state: State, slot: int) -> None:
         state.factors,
         state.curvatures,
         state.levels,
+        state.gates,
         state.log,
+        state.degrees,
         state.space.steps,
         slot,
     )
-    if state.space.n_context:
-        contexts.set_gate(state, slot)

@@ -5,7 +5,6 @@ import math
 from manyways.core.rows import POINT, REWARD, TICK
 from manyways.core.values import Array
 from manyways.numerics.jit import kernel, step
-from manyways.searches.mixture.algebra import level_at
 from manyways.searches.mixture.state import (
     CENTRE,
     CLIMBING,
@@ -16,7 +15,9 @@ from manyways.searches.mixture.state import (
     PROBE,
     PROBING,
     QUEUED,
+    QUICK,
     REPEAT,
+    RESTING,
     ROLE,
     SAMPLE,
     SCOUT,
@@ -36,14 +37,26 @@ VALLEY_ERRORS = 2.5  # standard errors by which a valley must dip
 ROUNDING = 1e-9  # of the relief: a smaller dip is no valley
 
 
+MOST_STRANGE = 8  # more rows than this in one update, that this state did not ask for, are adopted
+# What `record` says: nothing is due, a review is, or the rows must be adopted and were not taken.
+QUIET, REVIEW, BACKLOG = range(3)
+
+
 @kernel
 def record(
-    statuses: Table, components: Table, anchors: Array, levels: Array, log: Array, rows: Array
-) -> bool:
-    """Take in finished rows. Say whether anything now calls for a review."""
+    statuses: Table,
+    components: Table,
+    anchors: Array,
+    log: Array,
+    rows: Array,
+    most_strange: int,
+) -> int:
+    """Take in finished rows, unless more than `most_strange` cannot have come from this state."""
     status = statuses[0]
-    size = anchors.shape[2]
-    due = False
+    if _count_strange(status, components, rows) > most_strange:
+        return BACKLOG
+    size, due = anchors.shape[2], False
+    status.crowd = max(status.crowd, float(len(rows)))
     for index in range(len(rows)):
         row = rows[index]
         reward = row[REWARD]
@@ -52,22 +65,21 @@ def record(
         slot = _owner(status, components, row)
         role = SCOUT if slot == SCOUTS else int(row[ROLE])
         component = components[slot]
+        status.credit[component.kind] -= slot != status.leader or component.kind != QUICK
 
         if role == REPEAT:
             earlier = log[int(row[DETAIL]) % len(log)]
-            if _same_point(row, earlier[POINT:], size):
-                compare_repeat(status, reward - earlier[REWARD])
+            if _same_point(row, earlier[POINT:], size) and not status.exact:
+                drift = component.trend * (row[TICK] - earlier[TICK])
+                compare_repeat(status, component, reward - earlier[REWARD], drift)
+                due |= status.changed
         elif role == PROBE:
             due = True
-            if _same_point(row, anchors[slot, 0], size):
-                _take_probe(status, component, row)
-                levels[slot, 0] = component.reward
-            elif component.stage == PROBING:
-                component.stage = CLIMBING
+            _take_probe(status, component, row, _same_point(row, anchors[slot, 0], size))
         elif role == VALLEY and component.stage == TESTING:
             due = True
             component.tests += 1
-            component.valley |= not reward >= _pass_height(status, components, levels, slot, row)
+            component.valley |= not reward >= _pass_height(status, component, row)
 
         own = role in (SAMPLE, CENTRE) and component.stage != PROBING
         own = own and component.since <= row[DETAIL] <= component.count
@@ -75,11 +87,10 @@ def record(
             component.lag += 0.2 * (component.count - row[DETAIL] - component.lag)
             component.centre_due &= role != CENTRE
             if status.exact and reward > component.reward:
-                component.reward = levels[slot, 0] = reward
-                component.tick, component.idle = row[TICK], 0
+                component.reward, component.idle = reward, 0
                 for i in range(size):
                     anchors[slot, 0, i] = row[POINT + i]
-        elif role in (SCOUT, VALLEY) and status.exact and reward > _record(status, components, log):
+        elif role == SCOUT and status.exact and reward > _record(status, components, log):
             status.upstart, due = status.seen, True
 
         entry = log[status.seen % len(log)]
@@ -92,9 +103,24 @@ def record(
             component.fresh += 1
             due |= component.fresh >= component.population
         status.seen += 1
-        status.crowd += 0.1 * (max(len(rows), status.seen - row[TICK]) - status.crowd)
-    outdated = status.now >= status.plan_end and components[SCOUTS].share > 0.0
-    return due or outdated or status.failures >= status.plan_failures
+        if role == SCOUT and row[ROLE] == SCOUT:
+            status.crowd += 0.2 * (row[DETAIL] - status.crowd)
+    outdated = status.now >= status.plan_end or status.failures >= status.plan_failures
+    return REVIEW if due or (outdated and components[SCOUTS].share > 0.0) else QUIET
+
+
+@step
+def _count_strange(status: Record, components: Table, rows: Array) -> int:
+    """Count the rows that have no note of ours, or one from a later state than this."""
+    count = 0
+    for index in range(len(rows)):
+        row = rows[index]
+        if not SAMPLE <= row[ROLE] <= SCOUT or row[LABEL] >= status.labels:
+            count += 1
+        elif row[ROLE] <= CENTRE:
+            slot = _owner(status, components, row)
+            count += slot != SCOUTS and row[DETAIL] > components[slot].count
+    return count
 
 
 @step
@@ -111,7 +137,7 @@ def _owner(status: Record, components: Table, row: Array) -> int:
 def _record(status: Record, components: Table, log: Array) -> float:
     """Return the best reward known."""
     if status.upstart == NOBODY:
-        return components[status.leader].reward
+        return components[status.leader].reward + ROUNDING * status.relief
     return log[status.upstart % len(log), REWARD]
 
 
@@ -125,28 +151,27 @@ def _same_point(row: Array, point: Array, size: int) -> bool:
 
 
 @step
-def _take_probe(status: Record, component: Record, row: Array) -> None:
+def _take_probe(status: Record, component: Record, row: Array, ran_as_asked: bool) -> None:
     """Learn the reward at a component's anchor anew."""
     reward = -math.inf if math.isnan(row[REWARD]) else row[REWARD]
-    if component.stage == PROBING:
-        component.stage = CLIMBING
-        component.error = status.noise
-    elif status.exact and reward > -math.inf:
+    if component.stage == PROBING and component.ripe:
+        component.stage = RESTING
+    elif component.stage == PROBING:
+        component.stage, component.error = CLIMBING, status.noise
+        component.reward = component.fallen = reward
+        if not ran_as_asked:
+            component.reward = -math.inf
+    elif status.exact and ran_as_asked and reward > -math.inf and row[DETAIL] == status.changed_at:
         compare_probe(status, reward - component.reward, reward)
-    else:
-        return
-    component.reward, component.tick = reward, row[TICK]
+        component.fallen += reward - component.reward
+        component.reward = reward
 
 
 @step
-def _pass_height(status: Record, components: Table, levels: Array, slot: int, row: Array) -> float:
+def _pass_height(status: Record, component: Record, row: Array) -> float:
     """Return the reward below which this point of a valley test shows two distinct peaks."""
-    component, other = components[slot], components[components[slot].neighbour]
-    here = level_at(levels, slot, row) + component.trend * (row[TICK] - component.tick)
-    there = level_at(levels, component.neighbour, row) + other.trend * (row[TICK] - other.tick)
-    height = min(here, there)
-    if not (component.ripe or component.listed):
-        height += CHORD * row[DETAIL] * max(there - here, 0.0)
-    noise = max(status.noise, component.noise)
-    error = math.sqrt(noise**2 + component.error**2)
+    height = min(component.foot, component.head)
+    if not component.ripe:
+        height += CHORD * row[DETAIL] * (component.head - height)
+    error = math.sqrt(status.noise**2 + component.error**2)
     return height - VALLEY_ERRORS * error - ROUNDING * status.relief

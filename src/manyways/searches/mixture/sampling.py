@@ -22,8 +22,7 @@ from manyways.searches.mixture.state import (
     Table,
 )
 
-SHUT_SHARE = 0.2  # of its trials that a component keeps where its gate is shut, so it can reopen
-CENTRE_SHARE = 0.06  # of trials that measure the reward at the mean, where rewards are noisy
+SHUT_SHARE = 0.6  # of its trials that a component keeps where its gate is shut, so it can reopen
 WATCH_RETRY = 16  # trials after which a repeat that has not come back is asked for again
 GOLDEN = 0.381966  # spreads the points of a valley test evenly, however many there are
 
@@ -62,7 +61,9 @@ def draw(
         elif slot == SCOUTS:
             role = SCOUT
         component = components[slot]
-        detail = float(component.count)
+        detail = float(crowd if role == SCOUT else component.count)
+        if role == PROBE:
+            detail = status.changed_at
         planned = key + row - status.plan_start
 
         if role == REPEAT:
@@ -75,12 +76,12 @@ def draw(
         else:
             source = anchors if role in (PROBE, VALLEY) else means
             for i in range(size):
-                point[i] = evaluate(source, slot, i, context)
+                point[i] = clamp(evaluate(source, slot, i, context), 0.0, 1.0)
             if role == VALLEY:
                 turn = component.tests + (crowd - 1) * uniform(draws, size + 2)
                 detail = 0.05 + 0.9 * ((0.5 - GOLDEN * turn) % 1.0)
                 for i in range(size):
-                    other = evaluate(anchors, component.neighbour, i, context)
+                    other = anchors[component.neighbour, 0, i]
                     point[i] += detail * (other - point[i])
             elif role in (SAMPLE, SCOUT):
                 for i in range(size):
@@ -131,8 +132,6 @@ def _role(status: Record, component: Record, crowd: int, chance: float) -> int:
         return PROBE
     if component.stage == TESTING and rank < 3.0:
         return VALLEY
-    if component.centre_due and crowd == 1:
-        return CENTRE
-    if not status.exact and component.generation > 0 and chance > 1.0 - CENTRE_SHARE:
+    if component.centre_due and (crowd == 1 or rank < 1.0):
         return CENTRE
     return SAMPLE

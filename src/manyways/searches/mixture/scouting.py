@@ -1,19 +1,21 @@
-"""Where the scouts go: across the ranges, near known peaks, and away from failures."""
+"""Where the scouts go: across the ranges, by the pattern of known peaks, and away from failures."""
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
-from manyways.core.rows import POINT, REWARD
+from manyways.core.rows import REWARD
 from manyways.core.values import Array
-from manyways.searches.mixture.state import SCOUTS, State
+from manyways.searches.mixture.ranking import squared_distances, wide_points
+from manyways.searches.mixture.restarts import promise_of
+from manyways.searches.mixture.state import State
 
 _PLAN = 1  # the purpose of the random draws
-PLAN_FLOATS = 2**16
-SHORTEST_PLAN = 256
-WIDENING = 1.25  # with each survey, of how far from the start the scouts may go
-CROSS_SHARE = 0.15  # of scouts that mix the coordinates of known peaks
-HOP_SHARE = 0.15  # and that land near one
-NARROWEST_HOP, WIDEST_HOP = 0.01, 0.5  # of the first spread
+PLAN_FLOATS, SHORTEST_PLAN = 2**16, 512
+CROSS_SHARE = 0.15  # of scouts that mix the coordinates of two good peaks
+LEAP_SHARE = 0.2  # that go from one peak by the step between two of its neighbours
+HOP_SHARE = 0.1  # and that land near one
+NEIGHBOURS = 8.0
+NARROWEST_HOP = 0.02  # of the first spread
+WIDEST_HOP = 0.5
 WITNESSES = 300  # recent trials that are asked whether a point will fail
 
 
@@ -21,9 +23,10 @@ def plan(state: State) -> None:
     """Choose the points of the coming scouts. The trial with id `plan_start + i` takes row i."""
     status, size = state.status[0], state.space.n_params
     generator = state.generator(_PLAN)
-    wanted = max(state.components["population"][SCOUTS], SHORTEST_PLAN, 2 * int(status["crowd"]))
-    count = min(wanted, PLAN_FLOATS // size)
-    points = _candidates(state, generator, 3 * count if status["failures"] else count)
+    count = min(max(SHORTEST_PLAN, 2 * int(status["crowd"])), PLAN_FLOATS // size + 1)
+    points = wide_points(state, generator, 3 * count if status["failures"] else count)
+    if not state.space.n_context and len(state.peaks()) > 2:
+        points = _follow_peaks(state, generator, points)
     if status["failures"]:
         points = points[np.argsort(_likely_to_fail(state, points), kind="stable")[:count]]
     state.plan = points
@@ -32,41 +35,38 @@ def plan(state: State) -> None:
     status["plan_failures"] = 1.25 * status["failures"] + 1
 
 
-def _candidates(state: State, generator: np.random.Generator, count: int) -> Array:
-    space = state.space
-    if space.has_spread:
-        reach = WIDENING ** (min(state.status["surveys"][0], 60) * generator.random((count, 1)))
-        offsets = np.minimum(reach * space.spread, 1.0) * generator.normal(
-            size=(count, space.n_params)
-        )
-        points = space.start + offsets
-    else:
-        points = generator.random((count, space.n_params))
+def _follow_peaks(state: State, generator: np.random.Generator, points: Array) -> Array:
+    """Replace some points. Peaks often share coordinates, or repeat at even steps, or cluster."""
+    slots, promise, ties = promise_of(state)
+    peaks, count = state.anchors[slots, 0], len(points)
+    ranks = generator.exponential(max(ties, 3), (2, count)).astype(int) % len(peaks)
+    crosses = np.where(generator.random(points.shape) < 0.5, *peaks[ranks])
 
-    slots = state.live()
-    slots = slots[state.components["listed"][slots]]
-    if len(slots) > 1:
-        peaks = state.anchors[
-            slots[np.argsort(-state.components["reward"][slots], kind="stable")], 0
-        ]
-        rewards = state.components["reward"][slots]
-        ties = np.sum(rewards >= rewards.max() - 1e-3 * state.status["relief"][0])
-        first, second = peaks[
-            (generator.exponential(max(ties, 3), (2, count)) % len(peaks)).astype(int)
-        ]
-        kind = generator.random((count, 1))
-        scales = WIDEST_HOP * (NARROWEST_HOP / WIDEST_HOP) ** generator.random((count, 1))
-        hops = first + scales * space.spread * generator.normal(size=points.shape)
-        crosses = np.where(generator.random(points.shape) < 0.5, first, second)
-        is_new = (crosses != first).any(axis=1) & (crosses != second).any(axis=1)
-        points = np.where(kind < HOP_SHARE, hops, points)
-        points = np.where((kind > 1 - CROSS_SHARE) & is_new[:, None], crosses, points)
-    return np.abs((points + 1.0) % 2.0 - 1.0)
+    bases = np.where(
+        generator.random(count) < 0.3, ranks[0], generator.choice(len(peaks), count, p=promise)
+    )
+    distinct, which = np.unique(bases, return_inverse=True)
+    around = np.argsort(squared_distances(peaks[distinct], peaks), axis=1, kind="stable")
+    reach = min(int(NEIGHBOURS), len(peaks))
+    first, skip = generator.integers(0, reach, count), generator.integers(1, reach, count)
+    leaps = (
+        peaks[bases] + peaks[around[which, first]] - peaks[around[which, (first + skip) % reach]]
+    )
+
+    scales = WIDEST_HOP * (NARROWEST_HOP / WIDEST_HOP) ** generator.random((count, 1))
+    hops = peaks[bases] + scales * state.space.spread * generator.normal(size=points.shape)
+
+    kinds = np.searchsorted(
+        np.cumsum([CROSS_SHARE, LEAP_SHARE, HOP_SHARE]), generator.random(count)
+    )
+    chosen = np.stack([crosses, leaps, hops, points])[kinds, np.arange(count)]
+    known = (chosen == peaks[ranks]).all(axis=2).any(axis=0)
+    usable = ~known & ((chosen >= 0.0) & (chosen <= 1.0)).all(axis=1)
+    return np.where(usable[:, None], chosen, points)
 
 
 def _likely_to_fail(state: State, points: Array) -> Array:
     """Say for each point whether the nearest of some recent trials failed."""
-    rows = state.log[state.places(state.status["seen"][0] - 8 * WITNESSES)]
+    rows = state.recent(8 * WITNESSES)
     rows = rows[:: 1 + len(rows) // WITNESSES]
-    distances = cdist(points, rows[:, POINT : POINT + state.space.n_params], "sqeuclidean")
-    return np.isnan(rows[distances.argmin(axis=1), REWARD])
+    return np.isnan(rows[squared_distances(points, state.points_of(rows)).argmin(axis=1), REWARD])

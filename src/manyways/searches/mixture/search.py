@@ -4,14 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from manyways.core.rows import NOTE_SIZE, Rows
+from manyways.core.rows import NOTE_SIZE, POINT, Rows
 from manyways.core.space import Space
 from manyways.core.values import Array
 from manyways.numerics.threads import one_thread
 from manyways.policies.model import Model
 from manyways.searches.base import Pending, Proposal
 from manyways.searches.mixture import adoption, births, survey
-from manyways.searches.mixture.driver import attend, log_rows
+from manyways.searches.mixture.basis import with_features
+from manyways.searches.mixture.driver import attend
+from manyways.searches.mixture.recording import BACKLOG, MOST_STRANGE, record
 from manyways.searches.mixture.sampling import draw
 from manyways.searches.mixture.state import CLIMBING, SCOUTS, State, empty_state
 from manyways.searches.mixture.summary import summarise
@@ -29,10 +31,8 @@ class Mixture:
         status, scouts = state.status[0], state.components[SCOUTS]
         state.means[SCOUTS, 0] = space.start
         np.fill_diagonal(state.factors[SCOUTS], space.spread if space.has_spread else 1.0)
-        scouts["population"], scouts["widest"] = (
-            survey.FIRST_ROUND,
-            np.sqrt(np.mean(space.spread**2)),
-        )
+        scouts["population"], scouts["lag"] = survey.FIRST_ROUND, births.population(state)
+        scouts["size"] = np.sqrt(np.mean(space.spread**2))
         status["leader"] = births.spawn(state, space.start, space.spread, -np.inf, CLIMBING)
         status["watch_at"] = FIRST_WATCH
         attend(state)
@@ -42,7 +42,7 @@ class Mixture:
         """Return a point for each context, with a note of the component and role that it serves."""
         count = len(contexts)
         if state.space.n_context:
-            contexts = state.with_features(contexts[:, :0], contexts)
+            contexts = with_features(np.ascontiguousarray(contexts), 0, state.powers)
         points, notes = np.empty((count, state.space.n_params)), np.empty((count, NOTE_SIZE))
         draw(
             state.status,
@@ -63,19 +63,16 @@ class Mixture:
 
     def update(self, state: State, results: Rows) -> None:
         """Learn from finished trials."""
-        rows = results.matrix
-        if state.space.n_context:
-            rows = state.with_features(rows, results.contexts)
-        if (
-            state.spare_rows == 0
-            and not state.status["seen"][0]
-            and adoption.is_backlog(state, rows)
-        ):
+        rows, space = results.matrix, state.space
+        if space.n_context:
+            rows = with_features(rows, POINT + space.n_params, state.powers)
+        state.reserve_log(len(rows))
+        due = record(state.status, state.components, state.anchors, state.log, rows, MOST_STRANGE)
+        if due == BACKLOG:
             with one_thread():
                 adoption.adopt(state, rows)
-        elif not log_rows(state, rows):
-            return
-        attend(state)
+        if due:
+            attend(state)
 
     def inherit(self, state: State, model: Model) -> None:
         """Begin from another search's ways, under their labels. Call this before any `update`."""

@@ -6,17 +6,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from manyways.core.rows import NOTE, row_width
+from manyways.core.rows import NOTE, POINT, row_width
 from manyways.core.space import Space
 from manyways.core.values import Array, Indices
-from manyways.policies.experts import context_features, feature_count
+from manyways.searches.mixture import basis
 
 Table = NDArray[np.void]
 Record = Any  # one row of a table, whose fields are read and written by name
 
 # The stages of a component. Slot 0 holds the scouts, which look for new peaks.
-FREE, SCOUTING, QUEUED, PROBING, TESTING, CLIMBING, RESTING = range(7)
+FREE, QUEUED, PROBING, TESTING, CLIMBING, RESTING = range(6)
 SCOUTS, NOBODY = 0, -1
+# Why a climb began: from a good scout, in far country, or to better a known peak.
+QUICK, FAR, DEEP = range(3)
 
 # The roles of a trial. The codes are odd enough to tell our notes from another search's.
 SAMPLE, CENTRE, PROBE, VALLEY, REPEAT, SCOUT, SEED = range(770_001, 770_008)
@@ -25,8 +27,9 @@ ROLE, LABEL, SLOT, DETAIL = range(NOTE, NOTE + 4)
 # In the log, the detail gives way to the serial number of the same component's previous row.
 PREVIOUS = DETAIL
 
+UNFITTED = 0.5  # the roughness of a component that has tried no quadratic
+MOST_ROWS = 1024  # in a component's window
 LOG_FLOATS = 2**20  # bounds the log, and so the cost of a snapshot
-MOST_QUADRATIC_CONTEXTS = 4  # with more entries than this, means are linear in the context
 
 STATUS = np.dtype(
     [
@@ -45,19 +48,20 @@ STATUS = np.dtype(
         ("plan_end", "i8"),
         ("plan_failures", "i8"),  # the plan is renewed once this many trials have failed
         ("surveys", "i8"),
-        ("surveyed", "i8"),  # the rows seen at the last one
-        ("seeds", "i8"),  # how many it sowed
-        ("changed_at", "i8"),  # the rows seen at the last sudden change
+        ("finds", "i8"),  # peaks as good as any that were listed since the last survey
+        ("credit", "f8", 3),  # trials owed to each kind of climb
+        ("changed_at", "f8"),  # the tick of the last sudden change
         ("watch_at", "i8"),  # the id of the next trial that repeats an old one
-        ("watched", "i8"),  # the slot whose best point it repeats
+        ("watched", "i8"),  # the slot whose trial it repeats
         ("repeats", "i8"),
         ("matches", "i8"),  # how many repeats in a row gave the very same reward
+        ("mismatches", "i8"),  # how many in all did not
         ("noise", "f8"),
         ("exact", "?"),  # a point gives the same reward each time, bar sudden changes
         ("doubting", "?"),  # the last repeat differed, and the next will tell why
-        ("changed", "?"),  # a sudden change awaits its response
+        ("changed", "?"),  # a change awaits its response
         ("may_drift", "?"),
-        ("drifts", "?"),  # drift was declared, or has been seen
+        ("drifts", "?"),  # drift was declared, or a sudden change has been seen
     ],
     align=True,
 )
@@ -65,9 +69,15 @@ STATUS = np.dtype(
 COMPONENT = np.dtype(
     [
         ("stage", "i8"),
+        ("reward", "f8"),  # at its anchor, averaged over contexts
+        ("error", "f8"),  # of that reward
+        ("tick", "f8"),  # when that reward held
+        ("trend", "f8"),  # its change with each tick
+        ("span", "f8"),  # the ticks over which that trend was measured
         ("label", "i8"),
+        ("kind", "i8"),
         ("share", "f8"),  # of the trials
-        ("next", "i8"),  # the next slot that has a share
+        ("next", "i8"),  # the next slot that is at work
         ("last", "i8"),  # the serial number of its newest row
         ("count", "i8"),  # rows received
         ("since", "i8"),  # the count when the rewards last changed suddenly
@@ -78,25 +88,31 @@ COMPONENT = np.dtype(
         ("generation", "i8"),
         ("idle", "i8"),  # steps since it last improved
         ("calm", "i8"),  # steps in a row whose rewards differed by little more than noise
+        ("peaked", "i8"),  # steps in a row that showed a peak, or if negative showed none
         ("fit_at", "i8"),  # the count at which a quadratic is next tried
         ("misfits", "i8"),  # how many in a row were of no use
+        ("gate_at", "i8"),  # the count at which its gate is next set
         ("size", "f8"),  # root-mean-square standard deviation
         ("widest", "f8"),
-        ("reward", "f8"),  # at its anchor, averaged over contexts
-        ("error", "f8"),  # of that reward
-        ("tick", "f8"),  # when that reward held
-        ("trend", "f8"),  # its change with each tick
-        ("noise", "f8"),
+        ("noise", "f8"),  # of its own rewards, or 0 until that is measured
         ("potential", "f8"),  # how much more it may gain
+        ("roughness", "f8"),  # the variance that its last quadratic missed, over what it explained
+        ("fallen", "f8"),  # its reward just after the last sudden change
         ("sharpness", "f8"),  # minus the reward's second derivative, along a typical direction
+        ("bar", "f8"),  # while it climbs, it is tested only against peaks that are above this
+        ("attempts", "i8"),  # climbs that set out to better it
         ("neighbour", "i8"),  # the slot against which it is tested for a valley
+        ("isolation", "f8"),  # the squared distance to that neighbour
+        ("foot", "f8"),  # the rewards at the two ends when the test began, the lower first
+        ("head", "f8"),
         ("tests", "i8"),  # points tried in that test
         ("test_at", "i8"),  # the generation of the next test
         ("valley", "?"),  # the test has found one
         ("centre_due", "?"),
         ("stepped", "?"),  # it has taken a step that the archive has yet to review
-        ("modelled", "?"),  # its curvature comes from a quadratic fit
-        ("bold", "?"),  # it is tested only once it has converged
+        ("trusted", "?"),  # that step followed a quadratic
+        ("arrived", "?"),  # whose top lay among the samples
+        ("modelled", "?"),  # its curvature comes from a quadratic
         ("ripe", "?"),  # it has converged as far as is worthwhile
         ("listed", "?"),  # it is known to be a peak of its own
     ],
@@ -121,6 +137,8 @@ class State:
     """Arrays with a first axis of slots grow together. Polynomials are in the context."""
 
     space: Space
+    degrees: Array  # of each term of a polynomial
+    powers: Indices  # of each context entry in each term of a polynomial
     status: Table  # one record
     components: Table
     means: Array  # polynomials: the centres of sampling
@@ -135,38 +153,43 @@ class State:
     log: Array  # a ring of rows, each followed by its context's features, less the constant
     spare_rows: int = 0  # that can be logged before the log must grow
 
-    @property
-    def degree(self) -> int:
-        """The degree of the polynomials."""
-        return degree_for(self.space)
+    def points_of(self, rows: Array) -> Array:
+        """Return the points of logged rows."""
+        return rows[..., POINT : POINT + self.space.n_params]
 
-    def with_features(self, matrix: Array, contexts: Array) -> Array:
-        """Return `matrix` with the features of its rows' contexts appended, less the constant."""
-        return np.hstack([matrix, context_features(contexts, self.degree)[:, 1:]])
+    def contexts_of(self, rows: Array) -> Array:
+        """Return the contexts of logged rows."""
+        return rows[..., POINT + self.space.n_params :][..., : self.space.n_context]
 
     def features_of(self, rows: Array) -> Array:
         """Return the context features of rows that end in them, with the constant."""
-        first = rows.shape[1] - self.means.shape[1] + 1
+        first = rows.shape[1] - len(self.powers) + 1
         return np.column_stack([np.ones(len(rows)), rows[:, first:]])
 
     def reserve_log(self, rows: int) -> None:
         """Lengthen the log for that many more rows, until it is long enough to be a ring."""
         self.spare_rows -= rows
         if self.spare_rows < 0:
-            longest = max(LOG_FLOATS // self.log.shape[1], 1024)
+            longest = max(LOG_FLOATS // self.log.shape[1], MOST_ROWS)
             needed = int(self.status["seen"][0]) + rows
-            length = min(2 * needed, longest)
+            length = min(max(2 * needed, len(self.log)), longest)
             self.log = _lengthened(self.log, length)
             self.spare_rows = length - needed if length < longest else 2**62
 
-    def places(self, since: int = 0) -> Indices:
-        """Return where in the log the rows from that serial number on are, oldest first."""
+    def recent(self, most: int) -> Array:
+        """Return up to `most` of the newest rows of the log, oldest first."""
         seen = self.status["seen"][0]
-        return np.arange(max(since, seen - len(self.log), 0), seen) % len(self.log)
+        return self.log[np.arange(seen - min(most, seen, len(self.log)), seen) % len(self.log)]
 
     def live(self) -> Indices:
         """Return the slots of the components that have begun to climb."""
         return np.flatnonzero(self.components["stage"] > QUEUED)
+
+    def peaks(self) -> Indices:
+        """Return the slots of the listed components, best first."""
+        slots = self.live()
+        slots = slots[self.components["listed"][slots]]
+        return slots[np.argsort(-self.components["reward"][slots], kind="stable")]
 
     def generator(self, purpose: int) -> np.random.Generator:
         """Return random numbers for a chore that is done at this point of the study."""
@@ -179,22 +202,19 @@ class State:
             setattr(self, name, _lengthened(array, 2 * len(array)))
 
 
-def degree_for(space: Space) -> int:
-    """Return the degree of the polynomials in the context."""
-    return 2 if space.n_context <= MOST_QUADRATIC_CONTEXTS else 1
-
-
 def empty_state(space: Space, seed: int) -> State:
     """Return a state that has scouts, and no component yet."""
-    slots, size = 2, space.n_params
-    terms = feature_count(space.n_context, degree_for(space))
+    powers = basis.powers_for(space)
+    slots, terms, size = 2, len(powers), space.n_params
     state = State(
         space=space,
+        degrees=powers.sum(axis=1, dtype=float),
+        powers=powers,
         status=np.zeros(1, STATUS),
         components=np.zeros(slots, COMPONENT),
         means=np.zeros((slots, terms, size)),
         anchors=np.zeros((slots, terms, size)),
-        paths=np.zeros((slots, terms, size)),
+        paths=np.zeros((slots, size)),
         factors=np.zeros((slots, size, size)),
         curvatures=np.zeros((slots, size, size)),
         levels=np.zeros((slots, terms)),
@@ -207,7 +227,7 @@ def empty_state(space: Space, seed: int) -> State:
     status["seed"], status["used"], status["upstart"] = seed % 2**63, 1, NOBODY
     status["exact"] = space.n_context == 0
     status["may_drift"], status["drifts"] = space.drift is not False, space.drift is True
-    scouts["stage"], scouts["last"], scouts["label"] = SCOUTING, NOBODY, NOBODY
+    scouts["stage"], scouts["last"], scouts["label"] = QUEUED, NOBODY, NOBODY
     return state
 
 

@@ -4,107 +4,104 @@ import math
 
 import numpy as np
 
-from manyways.core.rows import POINT, REWARD
+from manyways.core.rows import REWARD, TICK
 from manyways.core.values import Array, Indices
-from manyways.numerics.jit import kernel
+from manyways.searches.mixture import gating, restarts
 from manyways.searches.mixture.births import most_components, spawn
-from manyways.searches.mixture.state import RESTING, ROLE, SCOUT, SCOUTS, SEED, State
+from manyways.searches.mixture.ranking import advantages_of, nearest_better
+from manyways.searches.mixture.state import ROLE, SCOUT, SCOUTS, SEED, State
+from manyways.searches.mixture.window import chain
 
-_SURVEY = 2  # the purpose of the random draws
-FIRST_ROUND, LONGEST_ROUND, DRIFTING_ROUND = 16, 4096, 200  # scouts between surveys
+FIRST_ROUND = 16  # scouts between surveys
+LONGEST_ROUND = 400.0
+NOISY_ROUND = 60.0
 ROUND_GROWTH = 1.4
-MOST_CANDIDATES = 1500  # bounds the time of a survey, which is quadratic in this
-GOOD_SHARE = 0.35  # of the scouts, that may become seeds
-CLIMBS_PER_SCOUT = 4.0  # trials spent on seeds for each one spent on scouting
-MOST_SEEDS_SHARE = 0.12  # of a round
-BOLD_SEEDS = 1  # in each survey, that climb untested, which is how ridges are found
+POOL = 2.0  # rounds that a survey looks back over
+MOST_SCOUTS = 4096  # bounds the time of a survey, which is quadratic in this
+GOOD_SHARE = 0.4  # of the scouts, that may become seeds
+SEEDS_PER_SCOUT = 0.03
+NOISY_SEEDS = 4.0
+GAP_FLOOR = 0.03
+GAP_POWER = 0.7
+CONTEXT_GAP_POWER = 0.3
 SEED_SCALE = 0.5  # of the distance between scouts
+LEAST_SCALE = 0.1
+RIDGE_EVERY = 2  # surveys between seeds that climb untested, which is how ridges are found
 
 
 def survey(state: State) -> None:
     """Queue the most promising seeds, and set the length of the next round of scouting."""
     status, scouts = state.status[0], state.components[SCOUTS]
-    forgetful = status["drifts"]
-    places = state.places(max(status["surveyed"] * forgetful, status["changed_at"]))
-    places = places[(state.log[places, ROLE] >= SCOUT) & ~np.isnan(state.log[places, REWARD])]
-    wanted = _seed_count(state)
-    status["seeds"] = 0
+    most = min(max(scouts["fresh"], int(POOL * scouts["population"])), MOST_SCOUTS)
+    places = chain(state.log, status["seen"], scouts["last"], most)
+    rows = state.log[places]
+    places = places[(rows[:, TICK] >= status["changed_at"]) & ~np.isnan(rows[:, REWARD])]
     if len(places) > 1:
-        _sow(state, places, wanted)
+        _sow(state, places)
         status["surveys"] += 1
-    longest = DRIFTING_ROUND if forgetful else LONGEST_ROUND
+    if status["exact"] and not status["drifts"]:
+        restarts.sow(state)
+    longest = LONGEST_ROUND if status["exact"] else NOISY_ROUND
     scouts["population"] = min(ROUND_GROWTH * scouts["population"], longest)
-    scouts["fresh"] = 0
-    status["surveyed"], status["plan_end"] = status["seen"], status["now"]
+    scouts["fresh"], status["finds"], status["plan_end"] = 0, 0, status["now"]
 
 
-def _seed_count(state: State) -> int:
-    """Return as many seeds as the trials are expected to pay for, going by the last ones."""
-    status, scouts = state.status[0], state.components[SCOUTS]
-    cost = (status["seen"] - status["surveyed"] - scouts["fresh"]) / max(status["seeds"], 1)
-    affordable = CLIMBS_PER_SCOUT * scouts["fresh"] / max(cost, 1)
-    most = min(MOST_SEEDS_SHARE * scouts["fresh"], most_components(state) / 4)
-    return max(int(min(affordable, most)), 2)
+def _sow(state: State, places: Indices) -> None:
+    status, space, rows = state.status[0], state.space, state.log[places]
+    rewards = advantages_of(state, rows)
+    order = np.argsort(-rewards, kind="stable")
+    status["background"] = rewards[order[3 * len(order) // 4]]
+    good = order[: math.ceil(GOOD_SHARE * len(order))]
+    places, rows, rewards = places[good], rows[good], rewards[good]
+    isolation = np.minimum(_isolation(state, rows, rewards), 2.5)
 
-
-def _sow(state: State, places: Indices, wanted: int) -> None:
-    status, space = state.status[0], state.space
-    rewards = advantages_of(state, state.log[places])
-    status["background"] = np.quantile(rewards, 0.25)
-    count = min(math.ceil(GOOD_SHARE * len(places)), MOST_CANDIDATES)
-    good = np.argsort(-rewards, kind="stable")[:count]
-    known = state.live()
-    points = np.vstack(
-        [state.log[places[good], POINT : POINT + space.n_params], state.anchors[known, 0]]
+    lead = max(state.components["reward"][status["leader"]], rewards[0])
+    gaps = np.minimum((lead - rewards) / max(lead - status["background"], 1e-300), 1.0)
+    usable = (rows[:, ROLE] == SCOUT) & (isolation > 1e-3) & (rewards > status["background"])
+    promise = (
+        usable
+        * isolation
+        / (gaps + GAP_FLOOR) ** (CONTEXT_GAP_POWER if space.n_context else GAP_POWER)
     )
-    heights = np.concatenate([rewards[good], state.components["reward"][known]])
+    wanted = max(2, SEEDS_PER_SCOUT * state.components["fresh"][SCOUTS]) + 2 * status["finds"]
+    if not status["exact"]:
+        wanted = 1 if space.n_context else NOISY_SEEDS
+    wanted = int(min(wanted, usable.sum(), most_components(state) / 4))
+
+    spacing = 2.0 * len(order) ** (-1 / space.n_params)  # along one axis, in spreads
+    scales = SEED_SCALE * np.minimum(
+        spacing,
+        ISO_SCALE
+        * np.minimum(isolation, ISO_CAP * spacing)
+        * np.maximum(np.sqrt(gaps), LEAST_SCALE),
+    )
+    if space.n_context:
+        scales = np.minimum(SEED_SCALE * isolation, CONTEXT_SCALE)
+    for turn, index in enumerate(np.argsort(-promise, kind="stable")[:wanted]):
+        point = state.points_of(rows[index])
+        slot = spawn(state, point, scales[index] * space.spread, rewards[index])
+        state.log[places[index], ROLE] = SEED
+        if space.n_context and space.n_params < 16:
+            gating.open_around(state, slot, state.contexts_of(rows[index]))
+        elif turn == 0 and status["surveys"] % RIDGE_EVERY == 1:
+            state.components["bar"][slot] = math.inf
+
+
+CONTEXT_SCALE = 0.22
+ISO_SCALE = 1.0
+ISO_CAP = 4.0
+
+
+def _isolation(state: State, rows: Array, rewards: Array) -> Array:
+    """Return how far each row lies from any better row or peak, in first spreads along an axis."""
+    spread, known = state.space.spread, state.live()
+    points = state.points_of(rows) / spread
+    if state.space.n_context:
+        features = state.features_of(rows)
+        gaps = np.mean(np.square(points - features @ state.anchors[known] / spread), axis=2)
+        gaps[state.gates[known] @ features.T < 0.0] = np.inf
+        return np.minimum(nearest_better(points, np.arange(len(rows))), np.sqrt(gaps.min(axis=0)))
+    heights = np.concatenate([state.components["reward"][known], rewards])
     order = np.argsort(-heights, kind="stable")
-    isolation = np.empty(len(order))
-    isolation[order] = nearest_better(points[order] / space.spread)
-    isolation = isolation[:count]
-
-    spacing = 2.0 * len(places) ** (-1 / space.n_params)  # along one axis, in spreads
-    isolation = isolation / math.sqrt(space.n_params)
-    unused = (state.log[places[good], ROLE] == SCOUT) & (isolation > 1e-3)
-    leader = state.components[status["leader"]]
-    relief = max(leader["reward"] - status["background"], 1e-300)
-    gaps = np.clip((leader["reward"] - rewards[good]) / relief, 0.0, 1.0)
-    promise = np.minimum(isolation, 1e3) / (np.arange(count) + 5.0) ** RANK_POWER
-    chosen = np.argsort(-promise * unused, kind="stable")[: min(wanted, unused.sum())]
-
-    settled = leader["stage"] == RESTING or leader["ripe"]
-    for turn, index in enumerate(chosen):
-        scale = SEED_SCALE * min(spacing, isolation[index]) * max(math.sqrt(gaps[index]), 0.1)
-        slot = spawn(state, points[index], scale * space.spread, heights[index])
-        component = state.components[slot]
-        component["bold"] = settled and turn < BOLD_SEEDS
-        state.log[places[good[index]], ROLE] = SEED
-    status["seeds"] = len(chosen)
-
-
-RANK_POWER = 0.3
-
-
-def advantages_of(state: State, rows: Array) -> Array:
-    """Return the rows' rewards, less what their contexts alone add to the average."""
-    rewards, terms = rows[:, REWARD], state.means.shape[1]
-    if terms == 1 or len(rows) < 3 * terms:
-        return rewards
-    features = rows[:, 1 - terms :] - rows[:, 1 - terms :].mean(axis=0)
-    tamed = np.maximum(rewards, np.quantile(rewards, 0.1))
-    return rewards - features @ np.linalg.lstsq(features, tamed - tamed.mean())[0]
-
-
-@kernel
-def nearest_better(points: Array) -> Array:
-    """Return the distance from each point to the nearest one before it."""
-    distances = np.empty(len(points))
-    for n in range(len(points)):
-        least = math.inf
-        for other in range(n):
-            total = 0.0
-            for i in range(points.shape[1]):
-                total += (points[n, i] - points[other, i]) ** 2
-            least = min(least, total)
-        distances[n] = math.sqrt(least)
-    return distances
+    points = np.vstack([state.anchors[known, 0] / spread, points])
+    return nearest_better(points[order], np.flatnonzero(order >= len(known)))

@@ -6,13 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from manyways.core.rows import POINT, REWARD, TICK
-from manyways.core.values import Array
-from manyways.numerics.jit import step
-from manyways.searches.mixture.algebra import dot, evaluate, solve_lower
+from manyways.core.values import Array, Indices
+from manyways.numerics.jit import kernel, step
+from manyways.searches.mixture.algebra import dot, evaluate, level_at, solve_lower
 from manyways.searches.mixture.state import PREVIOUS, ROLE, SAMPLE, Record
 
 OUTLIER_SPREADS = 4.0  # a reward this many spreads from the median has half the weight in a fit
 REACH = 3.0  # as has a point at this many times the usual squared distance
+SHUT_WEIGHT = 0.01  # of a row where the gate is shut: enough to know the reward there, roughly
 
 
 class Window(NamedTuple):
@@ -22,37 +23,57 @@ class Window(NamedTuple):
     features: Array  # of the context, with the constant
     rewards: Array  # minus infinity where failed
     ages: Array  # in ticks before now
-    sampled: Array  # 1 for a random sample, 0 for the mean itself
+    sampled: Array  # 1 for a random sample where the gate is open, or else 0
     weights: Array  # in fits
     fresh: int
 
 
+@kernel
+def chain(log: Array, seen: int, serial: int, most: int) -> Indices:
+    """Return where in the log a row is, and the same component's rows before it."""
+    places, count = np.empty(most, np.int64), 0
+    while count < most and serial >= max(0, seen - len(log)):
+        places[count] = serial % len(log)
+        count, serial = count + 1, int(log[places[count], PREVIOUS])
+    return places[:count]
+
+
 @step
 def gather(
-    status: Record, component: Record, means: Array, slot: int, factor: Array, log: Array, most: int
+    status: Record,
+    component: Record,
+    means: Array,
+    gates: Array,
+    slot: int,
+    factor: Array,
+    log: Array,
+    most: int,
 ) -> Window:
-    """Return up to `most` of the component's newest rows, with no weights yet."""
+    """Return up to `most` of the component's newest rows, weighted by nearness and by the gate."""
     terms, size = means.shape[1], means.shape[2]
-    count, serial = 0, component.last
-    while count < most and serial >= max(0, status.seen - len(log)):
-        count, serial = count + 1, int(log[serial % len(log), PREVIOUS])
-
+    places = chain(log, status.seen, component.last, most)
+    count = len(places)
     offsets, features = np.empty((count, size)), np.empty((count, terms))
-    rewards, ages, sampled = np.empty(count), np.empty(count), np.empty(count)
-    serial = component.last
+    rewards, ages = np.empty(count), np.empty(count)
+    sampled, weights = np.empty(count), np.empty(count)
     for n in range(count):
-        row = log[serial % len(log)]
-        serial = int(row[PREVIOUS])
+        row, offset = log[places[n]], offsets[n]
         for i in range(size):
-            offsets[n, i] = row[POINT + i] - evaluate(means, slot, i, row)
-        solve_lower(factor, offsets[n])
+            offset[i] = row[POINT + i] - evaluate(means, slot, i, row)
+        solve_lower(factor, offset)
         features[n, 0] = 1.0
         for term in range(1, terms):
             features[n, term] = row[len(row) - terms + term]
         rewards[n] = -math.inf if math.isnan(row[REWARD]) else row[REWARD]
-        ages[n], sampled[n] = status.now - row[TICK], row[ROLE] == SAMPLE
+        is_open = level_at(gates, slot, row) >= 0.0
+        ages[n], sampled[n] = status.now - row[TICK], is_open and row[ROLE] == SAMPLE
+        distance = dot(offset, offset) / (REACH * (size + 2))
+        weights[n] = (1.0 if is_open else SHUT_WEIGHT) / (1.0 + distance * distance * distance)
     fresh = min(component.fresh, count)
-    return Window(offsets, features, rewards, ages, sampled, np.empty(count), fresh)
+    if dot(sampled[:fresh], sampled) < 2.0:  # rather than rank nothing, rank where the gate is shut
+        for n in range(fresh):
+            sampled[n] = log[places[n], ROLE] == SAMPLE
+    return Window(offsets, features, rewards, ages, sampled, weights, fresh)
 
 
 @step
@@ -60,11 +81,11 @@ def ranks_of(values: Array, counted: Array, count: int) -> Array:
     """Return how many counted values beat each of the first `count`. A tie counts half."""
     ranks = np.empty(count)
     for n in range(count):
-        rank = -0.5 * counted[n]
+        halves = 0
         for other in range(count):
-            beaten = 0.5 * (values[other] > values[n]) + 0.5 * (values[other] >= values[n])
-            rank += counted[other] * beaten
-        ranks[n] = rank
+            beats = (values[other] > values[n]) + (values[other] >= values[n])
+            halves += beats * (counted[other] > 0.0)
+        ranks[n] = 0.5 * (halves - counted[n])
     return ranks
 
 
@@ -75,8 +96,7 @@ def top_and_median(values: Array, counted: Array, count: int) -> tuple[float, fl
     finite = 0.0
     for n in range(count):
         finite += counted[n] * (values[n] > -math.inf)
-    top, median = -math.inf, -math.inf
-    lowest = math.inf
+    top, median, lowest = -math.inf, -math.inf, math.inf
     for n in range(count):
         if counted[n] and values[n] > -math.inf:
             top, lowest = max(top, values[n]), min(lowest, values[n])
@@ -87,11 +107,9 @@ def top_and_median(values: Array, counted: Array, count: int) -> tuple[float, fl
 
 
 @step
-def weigh(window: Window, median: float, spread: float) -> None:
-    """Give little weight to rows that are far off, in place or in reward, and none to failures."""
-    size = window.offsets.shape[1]
+def discount_outliers(window: Window, median: float, spread: float) -> None:
+    """Give little weight to rewards that are far off, and none to failures."""
     for n in range(len(window.rewards)):
-        distance = dot(window.offsets[n], window.offsets[n]) / (REACH * (size + 2))
         surprise = (window.rewards[n] - median) / (OUTLIER_SPREADS * spread)
-        weight = 1.0 / ((1.0 + distance**3) * (1.0 + surprise**2))
+        weight = window.weights[n] / (1.0 + surprise * surprise)
         window.weights[n] = weight if weight > 1e-30 else 0.0

@@ -1,0 +1,55 @@
+"""Points and their distances, for choosing where to look next."""
+
+import math
+
+import numpy as np
+
+from manyways.core.rows import REWARD
+from manyways.core.values import Array, Indices
+from manyways.numerics.jit import kernel
+from manyways.searches.mixture import basis
+from manyways.searches.mixture.state import State
+
+WIDENING = 1.25  # with each survey, of how far from the start a search may go
+
+
+def wide_points(state: State, generator: np.random.Generator, count: int) -> Array:
+    """Return points across the ranges, or if a spread was given, ever further from the start."""
+    space = state.space
+    if not space.has_spread:
+        return generator.random((count, space.n_params))
+    reach = WIDENING ** (min(state.status["surveys"][0], 60) * generator.random((count, 1)))
+    deviations = np.minimum(reach * space.spread, 1.0)
+    points = space.start + deviations * generator.normal(size=(count, space.n_params))
+    return np.abs((points + 1.0) % 2.0 - 1.0)
+
+
+def advantages_of(state: State, rows: Array) -> Array:
+    """Return the rows' rewards, less what their contexts alone add to the average."""
+    rewards, terms = rows[:, REWARD], len(state.powers)
+    if terms == 1 or len(rows) < 3 * terms:
+        return rewards
+    features = state.features_of(rows)
+    tamed = np.maximum(rewards, np.quantile(rewards, 0.1))
+    effects = features @ basis.regress(features, tamed, state.powers, ridge=1.0)
+    return rewards - effects + effects.mean()
+
+
+def squared_distances(points: Array, others: Array) -> Array:
+    """Return a row for each point, with a column for each other."""
+    return np.sum(points**2, axis=1)[:, None] + np.sum(others**2, axis=1) - 2.0 * points @ others.T
+
+
+@kernel
+def nearest_better(points: Array, wanted: Indices) -> Array:
+    """Return the distance from each wanted row to the nearest row before it."""
+    distances = np.empty(len(wanted))
+    for k in range(len(wanted)):
+        least, n = math.inf, wanted[k]
+        for other in range(n):
+            total = 0.0
+            for i in range(points.shape[1]):
+                total += (points[n, i] - points[other, i]) ** 2
+            least = min(least, total)
+        distances[k] = math.sqrt(least / points.shape[1])
+    return distances
