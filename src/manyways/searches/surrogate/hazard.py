@@ -10,9 +10,9 @@ from manyways.numerics.process import Process, fitted_values, no_process
 from manyways.searches.surrogate.fitting import Fitter
 from manyways.searches.surrogate.priors import ERA, TIME
 
-RISK_ALLOWED = 0.25  # the predicted share of failures above which a point is fined
+RISK_ALLOWED, MOST_ALLOWED = 0.25, 0.8  # the predicted share of failures above which to fine
 REGIONAL = 2.0  # nats by which a region must explain the failures better than chance does
-SPOT = 0.04  # the length scale around a failure that is put down to chance
+SPOT = 0.02  # the length scale around a failure that is put down to chance
 
 
 def fit_hazard(inputs: Array, failures: Array, prior: Prior, may_change: bool) -> Process:
@@ -32,11 +32,17 @@ def fit_hazard(inputs: Array, failures: Array, prior: Prior, may_change: bool) -
         regional = fitter.with_clock(regional, ERA) or regional
     scattered.log_rates[scattered.log_rates > OFF] = -math.log(SPOT)
     chance = 0.5 * ((n - 1) * math.log(failures.var(ddof=1)) + math.log(n))  # pure noise's misfit
-    is_regional = regional.loss < chance - REGIONAL
+    is_regional = failures.sum() > 1 and regional.loss < chance - REGIONAL
     return conditioned([sample], [regional.settings if is_regional else scattered])
 
 
 def risk_allowed(hazard: Process) -> float:
-    """Return the risk that goes unfined. If even the successes had poor odds, no place is safe."""
+    """Return the risk that goes unfined, which lies above what chance alone would bring."""
     risks = fitted_values(hazard)[hazard.values == 0]
-    return RISK_ALLOWED + (max(float(np.median(risks)), 0.0) if len(risks) else 0.0)
+    if not len(risks):
+        return RISK_ALLOWED
+    # If even the successes had poor odds, no place is safe.
+    chance = max(float(np.median(risks)), 0.0)
+    if hazard.rates[0, 0] > 0.9 / SPOT:  # no region: the mean holds wherever nothing was tried
+        chance = max(chance, hazard.levels[0, 0])
+    return min(RISK_ALLOWED + chance, MOST_ALLOWED)

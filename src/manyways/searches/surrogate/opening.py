@@ -8,7 +8,7 @@ from manyways.searches.base import Pending
 from manyways.searches.surrogate.record import Record
 
 OPENING = 1  # the purpose of these draws
-ROOMY = 8  # with more parameters a random point is far from everything, so the opening draws in
+ROOMY = 8  # with more parameters all random points score alike, so the opening draws in
 CLOSE = 0.03  # the spread around a start that comes with none: a good point may lie by a cliff
 MOST_OPENING = 11  # trials, however many the parameters
 WIDTH = 1.5  # spreads on each side of the start
@@ -43,7 +43,8 @@ def opening(space: Space, seed: int, count: int, pending: Pending, seen: int) ->
         blocks.append((strata + rng.random(strata.shape)) / size)
     points = np.vstack(blocks)[first % size :][:count]
     if not is_guided(space):
-        return 0.5 + (points - 0.5) * max(min(ROOMY / space.n_params, 1), 0.3)
+        width = 1.0 if space.n_targets else np.clip(ROOMY / space.n_params, 0.3, 1.0)
+        return 0.5 + width * (points - 0.5)
     reach = WIDTH * first_spread(space) * 2 ** min(max(seen - size, 0) / PATIENCE, 30)
     low, high = (space.start - reach).clip(0, 1), (space.start + reach).clip(0, 1)
     return low + (high - low) * points

@@ -29,6 +29,7 @@ DARING, DARING_IN_CONTEXT = 2.0, 1.5
 # A trial on a bound has most doubt to offer, but teaches about one side only. In more dimensions
 # than this, nearly every point is near some bound, so each counts for less.
 SHYNESS, SHY_PARAMS = 1.0, 4
+SHUNNED = 12  # the trials for which the doubt around a failure is ignored
 SURVEY_GROWTH = 0.35  # of the trials between surveys
 
 
@@ -115,4 +116,8 @@ def _hopeful_terrain(belief: Belief, pending: Pending) -> Terrain:
     space = belief.space
     daring = DARING_IN_CONTEXT if space.n_context and not space.n_targets else DARING
     prospect = belief.prospect(daring, SHYNESS * min(SHY_PARAMS / space.n_params, 1.0))
+    # A failure leaves the doubt as it was, which would draw the very next trial back there.
+    failed = belief.record.matrix[-SHUNNED:][belief.record.failures[-SHUNNED:] > 0]
+    if len(failed):
+        prospect = belief.imagine(prospect, belief.inputs(Rows(failed, space)))
     return Terrain(prospect, *region(belief.record), belief.clock(pending.next_id))
