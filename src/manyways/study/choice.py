@@ -6,9 +6,9 @@ import manyways
 from manyways.core.space import Space
 from manyways.searches.base import Search
 
-# `Surrogate` needs far fewer trials, and `Mixture` a thousandth of the CPU for each. These are the
-# numbers of trials by which `Mixture` has caught up, without context and with it.
-MANY_TRIALS, MANY_WITH_CONTEXT = 400, 1_000
+# `Surrogate` needs far fewer trials, and `Mixture` a thousandth of the CPU for each. Past these
+# numbers of trials, without context and with it, `Surrogate` improves little and `Mixture` is near.
+MANY_TRIALS, MANY_WITH_CONTEXT = 1_000, 3_000
 MANY_PARAMS = 40  # past this, a Gaussian process has too much to learn from so few trials
 
 
