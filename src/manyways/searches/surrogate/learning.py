@@ -55,6 +55,12 @@ def learn(belief: Belief, results: Rows) -> None:
         _refit(belief, fresh=not in_step)
 
 
+def catch_up(belief: Belief) -> None:
+    """Fit the settings to all trials now, if some have come since the last fit."""
+    if belief.seen > belief.fitted:
+        _refit(belief, fresh=False)
+
+
 def _extend_hazard(belief: Belief, trial: Rows) -> None:
     before, failed = belief.hazard, belief.record.failures[None, -1:]
     belief.hazard = extend(before, belief.inputs(trial), failed, before.noise[:, :1])

@@ -16,7 +16,7 @@ from manyways.searches.surrogate.batches import MOST_PENDING, in_turn, steps_of
 from manyways.searches.surrogate.belief import Belief
 from manyways.searches.surrogate.contexts import most_instructive, spread_out
 from manyways.searches.surrogate.export import known_terrain, landscape
-from manyways.searches.surrogate.learning import learn
+from manyways.searches.surrogate.learning import catch_up, learn
 from manyways.searches.surrogate.opening import is_guided, opening, opening_size, region
 from manyways.searches.surrogate.priors import Recipe
 from manyways.searches.surrogate.proposals import Chooser
@@ -24,8 +24,9 @@ from manyways.searches.surrogate.survey import Atlas, survey
 
 PROPOSING, CHOOSING = 2, 3  # the purposes of draws
 MOST_CHOSEN = 8  # contexts of one batch; any others are spread evenly
-# Deviations added to the mean. A context that the model takes in brings exploration of its own.
-DARING, DARING_IN_CONTEXT = 2.0, 1.5
+# Deviations added to the mean. A changing context brings some exploration of its own, and with
+# targets a miss teaches as much as a hit.
+DARING, DARING_IN_CONTEXT, DARING_WITH_TARGETS = 2.0, 1.5, 3.0
 # A trial on a bound has most doubt to offer, but teaches about one side only. In more dimensions
 # than this, nearly every point is near some bound, so each counts for less.
 SHYNESS, SHY_PARAMS = 1.0, 4
@@ -107,6 +108,7 @@ class Surrogate:
                 state.survey_due = belief.seen + int(SURVEY_GROWTH * len(belief.record))
 
     def policy(self, state: State) -> Landscape:
+        catch_up(state.belief)
         terrain = known_terrain(state.belief)
         return landscape(state.belief, terrain, survey(terrain, state.belief.space, state.atlas))
 
@@ -114,7 +116,8 @@ class Surrogate:
 def _hopeful_terrain(belief: Belief, pending: Pending) -> Terrain:
     """Return the terrain on which to choose the next trials."""
     space = belief.space
-    daring = DARING_IN_CONTEXT if space.n_context and not space.n_targets else DARING
+    daring = DARING_IN_CONTEXT if space.n_context else DARING
+    daring = DARING_WITH_TARGETS if space.n_targets else daring
     prospect = belief.prospect(daring, SHYNESS * min(SHY_PARAMS / space.n_params, 1.0))
     # A failure leaves the doubt as it was, which would draw the very next trial back there.
     failed = belief.record.matrix[-SHUNNED:][belief.record.failures[-SHUNNED:] > 0]
