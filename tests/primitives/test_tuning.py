@@ -52,8 +52,8 @@ def test_parameters_that_break_a_limit_never_become_a_movement():
             convert({"duration": 1.3})
 
 
-@pytest.mark.parametrize("trials", [60, 1000])
-def test_a_study_improves_a_movement_within_its_limits(trials):
+@pytest.mark.parametrize(("trials", "budget"), [(60, None), (1000, 10_000)])
+def test_a_study_improves_a_movement_within_its_limits(trials, budget):
     dmp = DMP.fit(pose_demo()).with_limits(position=(-1, [1.1, 0]), velocity=1.2, acceleration=3)
     tuning = Tuning(dmp, weights=0.03, bends=2)
     movements = []
@@ -62,7 +62,7 @@ def test_a_study_improves_a_movement_within_its_limits(trials):
         movements.append(tuning.movement(params, steps=1001))
         return movements[-1].position[:, 1].mean()
 
-    study = Study(tuning.problem, seed=0, budget=trials, check=tuning.check)
+    study = Study(tuning.problem, seed=0, budget=budget, check=tuning.check)
     study.run(height, trials)
     assert height(study.policy()()) > height(tuning.problem.start) + 0.02
     assert max(movement.position[:, 1].max() for movement in movements) <= 0
