@@ -2,6 +2,7 @@ import sqlite3
 from contextlib import closing
 from typing import get_type_hints
 
+import numba
 import numpy as np
 import pytest
 
@@ -73,3 +74,12 @@ def test_a_snapshot_of_another_study_or_installation_is_refused(monkeypatch):
     assert snapshot.decode(sealed, kind, space, "theirs") is None
     monkeypatch.setattr(snapshot, "_installation", lambda: b"elsewhere")
     assert snapshot.decode(sealed, kind, space, "mine") is None
+
+
+def test_a_restored_state_has_the_types_that_kernels_were_compiled_for():
+    space = Space(PROBLEM)
+    state = mw.Mixture().start(space, 0)
+    _, restored = snapshot.decode(snapshot.encode(state, 0, ""), type(state), space, "")
+    for name, value in vars(state).items():
+        if isinstance(value, np.ndarray):
+            assert numba.typeof(getattr(restored, name)) == numba.typeof(value), name

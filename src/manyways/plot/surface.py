@@ -35,14 +35,16 @@ def surface(
         params[:, entry.place] = entry.from_unit(shares)
     points, sign = box.to_unit(params), -1.0 if problem.minimize else 1.0
     if isinstance(policy.model, Landscape):
-        rewards = sign * policy.model.rewards(points, problem.context_box.to_unit(context))
-        return rewards.reshape(axes[0].shape)
+        means = sign * policy.model.rewards(points, problem.context_box.to_unit(context))
+        return means.reshape(axes[0].shape)
 
     tried = np.column_stack([entry.to_unit(trials.params[:, entry.place]) for entry in view])
     distances, nearest = KDTree(tried).query(grid)
     is_known = distances < max(REACH, 1 / np.sqrt(len(tried)))
     if len(view) < len(box.free) + len(problem.context_box.free) or trials.failed.all():
-        rewards = sign * np.max([sign * o.reward - losses(o, points) for o in optima], axis=0)
+        rewards: Array = sign * np.max(
+            [sign * o.reward - losses(o, points) for o in optima], axis=0
+        )
         # No quadratic is trusted below the worst reward that was seen.
         is_known &= sign * rewards >= np.nanmin(np.append(sign * trials.rewards, np.inf))
     else:

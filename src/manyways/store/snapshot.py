@@ -30,7 +30,7 @@ def decode(sealed: bytes, kind: Any, space: Space, identity: str) -> tuple[int, 
     return msgspec.msgpack.decode(
         data,
         type=tuple[int, kind],
-        ext_hook=lambda _, packed: np.load(io.BytesIO(packed), allow_pickle=False),
+        ext_hook=_unpack,
         dec_hook=lambda wanted, value: space if wanted is Space else value,
     )
 
@@ -42,7 +42,16 @@ def _pack(value: Any) -> Any:
         return value.item()
     file = io.BytesIO()
     np.save(file, value, allow_pickle=False)
-    return msgspec.msgpack.Ext(0, file.getvalue())
+    return msgspec.msgpack.Ext(int(value.dtype.isalignedstruct), file.getvalue())
+
+
+def _unpack(is_aligned: int, packed: memoryview) -> Any:
+    array = np.load(io.BytesIO(packed), allow_pickle=False)
+    if not is_aligned:
+        return array
+    # The .npy format drops this flag, and without it every kernel would be compiled again.
+    fields = [(name, array.dtype[name]) for name in array.dtype.names]
+    return array.view(np.dtype(fields, align=True))
 
 
 def _seal(data: bytes, identity: str) -> bytes:
