@@ -11,11 +11,11 @@ from manyways.tasks.arm import Arm
 from manyways.tasks.throw import Throw
 
 EPISODES = (500, 1000, 2500, 5000)
-TUNING_SEEDS = range(3)
+TUNING_SEEDS = range(2)
 CREPS_GRID = [
     {"epsilon": epsilon, "interval": interval, "window": interval * rounds, "degree": degree}
     for epsilon, interval, rounds, degree in itertools.product(
-        (0.3, 0.6, 1.0, 2.0), (25, 100, 250), (2, 4, 12), (1, 2)
+        (0.6, 1.0, 2.0), (100, 250), (2, 4, 10), (1, 2)
     )
 ]
 ARM_TRIALS = (1000, 2500, 5000)

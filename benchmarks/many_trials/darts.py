@@ -10,7 +10,8 @@ from benchmarks import harness
 from manyways.tasks.darts import OFFICIAL, RADIUS, Darts
 
 EVERY = 50
-FLOORS = (0.0, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0)  # millimetres: pycma's least step size
+PEER_SEEDS = 8  # pycma is slow, and runs once for each floor
+FLOORS = (0.0, 1.0, 3.0, 10.0)  # millimetres: pycma's least step size
 
 
 def shuffled(seed: int) -> Darts:
@@ -66,11 +67,15 @@ def report(seeds: range) -> None:
 
     def row(name: str, make: Callable[[int], Darts]) -> list[object]:
         def peer(floor: float) -> float:
-            return float(np.mean([pycma_regret(make(seed), seed, floor) for seed in seeds[:12]]))
+            return float(
+                np.mean([pycma_regret(make(seed), seed, floor) for seed in seeds[:PEER_SEEDS]])
+            )
 
         ours = [np.mean(regrets(make(seed), seed)) for seed in seeds]
         theirs = [
-            harness.cached(f"darts {name} {seeds[:12]} {floor}", functools.partial(peer, floor))
+            harness.cached(
+                f"darts {name} {seeds[:PEER_SEEDS]} {floor}", functools.partial(peer, floor)
+            )
             for floor in FLOORS
         ]
         return [name, float(np.mean(ours)), float(np.median(ours)), theirs[0], min(theirs)]

@@ -71,6 +71,8 @@ def adopt(state: State, rows: Array) -> None:
         if is_first:
             _judge_relief(state, rows[succeeded], is_report[succeeded])
         is_heir = is_first and len(state.peaks()) > 0
+        if is_heir:
+            state.components["held"][state.peaks()] = len(rows) // (1 + len(state.peaks()))
         if np.count_nonzero(~is_report) > MOST_STRANGE // 2:
             rebuild(state, rows[~is_report])
         elif is_first and not is_heir:

@@ -28,10 +28,10 @@ EXPLORING = 0.1  # while the leader still climbs
 EXPLORING_RIPE = 0.7  # once it only has to be kept up to date
 EXPLORING_RECOVERY = 0.02  # while peaks are climbed again after a sudden change
 EVEN_SHARE = 0.2  # of the known peaks' trials, spread evenly among them
-CONTEXT_EVEN_SHARE = 0.7
-UNLISTED_ERRORS = 1.0
+CONTEXT_EVEN_SHARE = 0.7  # more, as a way that is worse on the whole may be best somewhere
 RIVAL_DOUBT = 0.05  # of the relief: how far a rival may have drifted unseen
 GENERATIONS_IN_FLIGHT = 8.0  # more trials at once than this are wasted on one component
+LEADER_SHARE = 0.25  # but the leader may have this share of any batch
 MEMORY_PER_GENERATION = 8.0  # a component that must remember more also steps less often
 LONGEST_GENERATION = 3.0  # up to this many times its population
 
@@ -66,7 +66,8 @@ def review(statuses: Table, components: Table, means: Array, anchors: Array, fac
         slot = component.next
 
     contextual = means.shape[1] > 1
-    room = challengers < max(1.0, status.crowd / (1.7 * components[SCOUTS].lag) - 0.2)
+    # Each challenger should have a whole generation in flight. The scouts' lag is its usual size.
+    room = challengers < max(1.0, status.crowd / (1.7 * scouts.lag) - 0.2)
     if room and waiting != NOBODY:
         # A noisy scout's reward was chosen for being high, so it is measured again.
         components[waiting].stage = CLIMBING if status.exact or contextual else PROBING
@@ -105,10 +106,8 @@ def _take_roll(status: Record, components: Table) -> int:
         elif component.stage != FREE:
             if component.stage != RESTING:
                 components[previous].next, previous = slot, slot
-            merit = (
-                standing(status, component)
-                - (not component.listed) * UNLISTED_ERRORS * component.error
-            )
+            # Of many climbs through noise, some seem good by luck, so they must show more.
+            merit = standing(status, component) - (not component.listed) * component.error
             if merit > best and (status.exact or component.generation > 1):
                 status.leader, best = slot, merit
     components[previous].next = NOBODY
@@ -131,8 +130,7 @@ def _urgency(status: Record, component: Record, lead: float) -> float:
 @step
 def _share(status: Record, components: Table, scouting: bool, contextual: bool) -> None:
     """Set the share of the scouts, and of every slot that is at work."""
-    leader, scouts = components[status.leader], components[SCOUTS]
-    lead = present_reward(status, leader)
+    scouts, lead = components[SCOUTS], present_reward(status, components[status.leader])
     urgency, peaks, explorers, slot = 1e-305, 0, int(scouting), scouts.next
     while slot != NOBODY:
         if _is_challenger(status, components, slot):
@@ -141,52 +139,49 @@ def _share(status: Record, components: Table, scouting: bool, contextual: bool) 
             urgency, peaks = urgency + _urgency(status, components[slot], lead), peaks + 1
         slot = components[slot].next
 
-    exploring = EXPLORING_RIPE if leader.ripe else EXPLORING
-    if status.exact and status.changed_at > 0.0 and not leader.ripe:
-        exploring = EXPLORING_RECOVERY
+    known = _known_share(status, components[status.leader], peaks, explorers)
     even = CONTEXT_EVEN_SHARE if contextual else 0.0 if status.exact else EVEN_SHARE
-    crowd = max(status.crowd, 1.0)
-    known = min(
-        1.0 / (1.0 + exploring * (explorers > 0)),
-        max(peaks * GENERATIONS_IN_FLIGHT * leader.population / crowd, 0.25 * (peaks > 0)),
-    )
-    exploring = 1.0 - known
-    total, slot = scouting * exploring / max(explorers, 1), scouts.next
+    total, slot = scouting * (1.0 - known) / max(explorers, 1), scouts.next
     while slot != NOBODY:
         component = components[slot]
         if _is_challenger(status, components, slot):
-            component.share = exploring / explorers
-        elif component.stage == PROBING:
+            component.share = (1.0 - known) / explorers
+        elif component.stage == PROBING:  # one trial tells much, and the leader's most of all
             component.share = 1000.0 if slot == status.leader else 30.0
         else:
-            component.share = known * (
-                even / peaks + (1.0 - even) * _urgency(status, component, lead) / urgency
-            )
+            earned = _urgency(status, component, lead) / urgency
+            component.share = known * (even / peaks + (1.0 - even) * earned)
         total, slot = total + component.share, component.next
 
     spare, slot = 1.0, scouts.next
     while slot != NOBODY:
         component = components[slot]
-        most = GENERATIONS_IN_FLIGHT * component.population / max(status.crowd, 1.0)
-        if component.stage == PROBING:
-            most = 1.5 / max(status.crowd, 1.0)
-        component.share = min(component.share / total, max(most, 0.25 * (slot == status.leader)))
+        useful = 1.5 if component.stage == PROBING else GENERATIONS_IN_FLIGHT * component.population
+        most = max(useful / max(status.crowd, 1.0), LEADER_SHARE * (slot == status.leader))
+        component.share = min(component.share / total, most)
         spare, slot = spare - component.share, component.next
     scouts.share = spare if spare > 1e-9 else 0.0
 
 
 @step
+def _known_share(status: Record, leader: Record, peaks: int, explorers: int) -> float:
+    """Return the share of the trials that goes to the known peaks."""
+    exploring = EXPLORING_RIPE if leader.ripe else EXPLORING
+    if status.exact and status.changed_at > 0.0 and not leader.ripe:
+        exploring = EXPLORING_RECOVERY
+    useful = peaks * GENERATIONS_IN_FLIGHT * leader.population / max(status.crowd, 1.0)
+    return min(1.0 / (1.0 + exploring * (explorers > 0)), max(useful, LEADER_SHARE * (peaks > 0)))
+
+
+@step
 def _watch(status: Record, components: Table) -> None:
-    """Choose whose trial to repeat: the leader's, and by turns each resting peak's."""
+    """Choose whose trial to repeat: the leader's, and by turns each other peak's."""
     if status.doubting and components[status.watched].stage >= TESTING:
         return
     status.watched = status.leader
     other = 1 + status.repeats // 2 % (status.used - 1)
-    if (
-        status.repeats % 2
-        and components[other].stage >= CLIMBING
-        and (status.exact or components[other].listed)
-    ):
+    is_known = components[other].stage >= CLIMBING and (status.exact or components[other].listed)
+    if status.repeats % 2 and is_known:
         status.watched = other
     watched = components[status.watched]
     if watched.reward == -math.inf or (watched.last == NOBODY and not status.exact):

@@ -22,6 +22,7 @@ TEST_EVERY = 4.0  # generations: more often drops a duplicate sooner, and costs 
 # Without a valley among so many points, two peaks are one: during a climb, and at its end.
 TEST_POINTS = 2.0
 FINAL_TEST_POINTS = 5.0
+NEAR = 0.15  # along a typical axis: a patient climb is tested once it is this close to a peak
 TIE = 1e-6  # of the relief: rewards this close are equally good
 RIDGE_SPACING = 0.1  # equally good peaks this far apart are both kept, even with no valley
 
@@ -37,6 +38,10 @@ def challenge(status: Record, components: Table, anchors: Array, slot: int) -> N
     elif not component.ripe:
         bar = max(bar, component.bar)
     neighbour = nearest(status, components, anchors, slot, bar)
+    if neighbour != NOBODY and component.kind != QUICK and not component.ripe:
+        # From afar, almost any line to a good peak leads uphill, wherever the climb is bound.
+        is_far = separation(anchors, slot, neighbour) > NEAR**2 * anchors.shape[2]
+        neighbour = NOBODY if is_far else neighbour
     if neighbour == NOBODY:
         component.isolation = math.inf
         _confirm(status, components, anchors, slot)

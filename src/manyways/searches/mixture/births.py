@@ -49,7 +49,7 @@ def spawn(state: State, point: Array, deviations: Array, reward: float, stage: i
     component["population"], component["stepped"] = population(state), True
     component["size"] = component["widest"] = math.sqrt(deviations @ deviations / len(point))
     component["reward"], component["bar"], component["roughness"] = reward, -math.inf, UNFITTED
-    component["potential"] = component["fallen"] = math.inf
+    component["potential"] = component["fallen"] = component["isolation"] = math.inf
     status["labels"] += 1
     status["used"] = max(status["used"], slot + 1)
     return slot

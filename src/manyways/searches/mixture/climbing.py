@@ -27,9 +27,10 @@ CONTEXT_ROWS = 2.6
 # A quadratic is followed if its doubt is below this share of its signal.
 EXACT_TRUST = 0.05
 NOISY_TRUST = 0.18
-BLUR = 0.7  # standard errors of curvature added as damping, so that noise sets no step's length
+BLUR = 0.4  # standard errors of curvature added as damping, so that noise sets no step's length
 MATCH_RATE = 0.6  # how far the covariance moves towards the inverse curvature in one step
 ARRIVAL = 0.7  # in sample distances: a shorter Newton step has found the top
+UNSEEN_GAIN = 10.0  # times what a fit's doubt would cost on a true quadratic; a cusp hides more
 IDLE_STEPS = 3.0  # Newton steps with no improvement, after which quadratics are rested
 FINEST_CURVATURE = 1e-3  # of the relief: finer differences say nothing of a peak's useful width
 
@@ -112,7 +113,7 @@ def climb(
     else:
         noise.remember(component, model, noise.measured(status, component), rows)
         noise.estimate(status, component, window, model, median, gain, levels[slot], timed)
-        noise.move_anchor(component, mean, anchor)
+        noise.move_anchor(status, component, gain, mean, anchor)
         widest = first_size if terms > 1 and columns > MOST_COLUMNS else math.inf
         spread.adapt_noisy(component, top > median, signal <= needed, widest, factor, steps)
 
@@ -163,7 +164,7 @@ def _follow(
         bend = spread.bend_for(curvature, model.doubt, gain, needed, status.exact)
         match_shape(curvature, factor, bend, rate)
     if component.arrived:
-        component.potential = 2.0 * gain + math.sqrt(model.misfit)
+        component.potential = 2.0 * gain + UNSEEN_GAIN * model.doubt / math.sqrt(model.signal)
     return gain
 
 

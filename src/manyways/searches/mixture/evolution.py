@@ -72,7 +72,7 @@ def evolve(
     haste = pace * (CONTEXT_SHAPE_RATE if terms > 1 else 1.0)
     shape = _shape(window, weights, mass, path, haste)
     if cholesky(shape):
-        reshape(factor, shape, math.exp(growth))
+        reshape(factor, shape, math.exp(pace * growth))
 
 
 @step

@@ -6,7 +6,7 @@ from manyways.core.rows import REWARD
 from manyways.core.values import Array, Indices, Mask
 from manyways.searches.mixture import basis
 from manyways.searches.mixture.ranking import squared_distances
-from manyways.searches.mixture.state import FREE, Record, State
+from manyways.searches.mixture.state import FREE, UNFITTED, Record, State
 from manyways.searches.mixture.window import chain
 
 ROWS_PER_TERM = 8.0  # between two settings of a gate, at first
@@ -16,12 +16,12 @@ NEIGHBOURS = 24  # rows that speak for each: fewer draw a finer edge, and a less
 CLEAR = 0.45  # a correlation of reward with nearness that is too high to be chance
 # A way is absent where that correlation, or its sharpness, falls below this share of its best.
 LEAST_CORRELATION = 0.25
-OPENING_CORRELATION = 0.55
-NEIGHBOUR_GROWTH = 3.0
 LEAST_SHARPNESS = 0.08
-FIRST_OPEN = 0.5  # of the contexts, for a new component: fewer are surer, and slower
+OPENING_CORRELATION = 0.55  # a shut gate takes more to open, as a slope shows some by chance
+FIRST_OPEN = 0.6  # of the contexts, for a new component: fewer are surer, and slower
 LEAST_OPEN = 0.1  # of the contexts: a way that exists in fewer is not told from chance
 OVERLAP = 1.1  # in sample distances: two ways this close are one,
+COPY_SHARE = 0.35  # if that holds in this share of its contexts,
 SAME_PLACE = 0.01  # as are any two this close, which their polynomials alone may keep apart
 # How far a mean may lie beyond a bound, where nothing draws it back, and where a quadratic does.
 OVERHANG, TRUSTED_OVERHANG = 0.15, 1.0
@@ -38,15 +38,15 @@ def tend(state: State, slot: int) -> None:
         _relax(state, slot, features)
     period = ROWS_PER_TERM * len(state.powers)
     is_due = component["count"] >= max(component["gate_at"], period, 2 * NEIGHBOURS)
-    if (is_due or not component["listed"]) and _retire_copy(state, slot, features):
-        return
-    if is_due:
+    if not _retire_copy(state, slot, features) and is_due:
         component["gate_at"] = component["count"] + max(period, min(component["count"] / 8, 200))
         _set_gate(state, slot)
 
 
 def open_around(state: State, slot: int, context: Array) -> None:
     """Open a new component's gate only near one context, so that it grows along a single way."""
+    if state.components["roughness"][state.status["leader"][0]] == UNFITTED:
+        return  # with too many parameters for a quadratic, too little is seen to open a gate
     rows = state.recent(2 * WITNESSES)
     squares = np.square(state.contexts_of(rows) - context).sum(axis=1)
     scores = np.quantile(squares, FIRST_OPEN) - squares
@@ -62,9 +62,7 @@ def _set_gate(state: State, slot: int) -> None:
     contexts, features = state.contexts_of(rows), state.features_of(rows[:WITNESSES])
     distances = squared_distances(contexts[:WITNESSES], contexts)
     # The more of the rewards a fit leaves unexplained, the more rows it takes to judge.
-    count = NEIGHBOURS * min(
-        1.0 + NEIGHBOUR_GROWTH * component["roughness"], len(rows) / (4 * NEIGHBOURS) + 1.0
-    )
+    count = NEIGHBOURS * min(1.0 + 3.0 * component["roughness"], len(rows) / (4 * NEIGHBOURS) + 1.0)
     scores = _peak_scores(state, slot, rows, np.argsort(distances, axis=1)[:, : int(count)])
     is_open = _main_region(scores >= 0.0, distances[:, :WITNESSES])
     if is_open.mean() < LEAST_OPEN:
@@ -137,7 +135,7 @@ def _retire_copy(state: State, slot: int, features: Array) -> bool:
     covariance = covariances[:-1] + covariances[-1] + SAME_PLACE**2 * np.eye(size)
     near = np.sum(gaps @ np.linalg.inv(covariance) * gaps, axis=2) < OVERLAP**2 * size**0.5
     shares = np.mean(near & (state.gates[slots] @ features.T >= 0.0), axis=1)
-    if shares.max() < 0.5:
+    if shares.max() < COPY_SHARE:
         return False
     component["stage"] = FREE
     if slot == state.status["leader"][0]:

@@ -36,18 +36,18 @@ def newton_step(
     for i in range(size):
         magnitude += abs(curvature[i, i])
     held = np.zeros(size)  # 1 for a coordinate that is held at its upper bound, −1 at its lower
-    damping, length = blur, math.inf
-    for _ in range(60):
+    damping, added, length = blur, 0.0, math.inf
+    for _ in range(20 + 20 * size):
         for i in range(size):
-            curvature[i, i] += damping
-        damping = max(1.5 * damping, 1e-5 * magnitude / size)
-        length = _solve(
-            gradients, curvature, STIFFNESS * magnitude, held, mean, factor, lower, moves
-        )
-        if length <= TRUST_RADIUS:
-            if terms > 1 or not _hold(held, mean[0], factor, moves[0]):
-                break
-            damping = 0.0
+            curvature[i, i] += damping - added
+        added, spring = damping, STIFFNESS * magnitude
+        length = _solve(gradients, curvature, spring, held, mean, factor, lower, moves)
+        if not length <= TRUST_RADIUS:
+            damping = max(2.5 * damping, 1e-5 * magnitude / size)
+        elif terms == 1 and _hold(held, mean[0], factor, moves[0]):
+            damping = max(blur, 0.03 * damping)  # the other coordinates may now go further
+        else:
+            break
     if not length <= TRUST_RADIUS:
         return math.inf, 0.0
     gain = 0.0

@@ -9,27 +9,30 @@ from manyways.core.values import Array
 from manyways.numerics.jit import step
 from manyways.searches.mixture.algebra import dot
 from manyways.searches.mixture.fitting import Fit
-from manyways.searches.mixture.state import MOST_ROWS, Record
+from manyways.searches.mixture.state import MOST_ROWS, UNFITTED, Record
 from manyways.searches.mixture.window import Window
 
 SIGNAL_TO_NOISE = 3.0  # the spread stays wide enough for rewards to differ by this many noises,
 SIGNAL_TO_RELIEF = 0.15  # or by this share of the relief, if that is less
-RANK_SIGNAL = 0.7
+RANK_SIGNAL = 0.7  # noises, where there are too many parameters for a quadratic
 FAINTEST = 1e-6  # of the relief: the least signal, which keeps the spread from vanishing
 # With a context, a way that samples narrowly cannot feel its way into neighbouring contexts. So
 # below this size it seeks this share of the relief.
 CONTEXT_SIZE = 0.03
 CONTEXT_SIGNAL = 0.03
-SIGNAL_TO_MISFIT = 0.7  # and at any size this share of what its fit misses; more may run away
+SIGNAL_TO_MISFIT = 0.55  # and at any size this share of what its fit misses; more may run away
 NOISY_CONTEXT_SIZE = 0.09  # in a wider one, a misfit is blamed on the quadratic and not on noise
+UNSURE_NOISE = 2.5  # times its first estimate, that the noise may well be
 MEMORY_GROWTH = 1.2  # for each generation that is limited by noise
 OUTDATED = 2.0  # times the noise's variance: a greater misfit shows that the past no longer fits
 TREND_PRIOR = 0.1  # of the relief: the drift to expect over a window
 # Standard errors by which the reward must fall away, to show a new peak and to keep a known one.
 NEW_PEAK = 3.0
 KNOWN_PEAK = 2.0
-CALM_PACE = 0.2  # of a usual step by ranks, for each usual generation's worth of noisy rows
+CALM_PACE = 0.35  # of a usual step by ranks, for each usual generation's worth of noisy rows
+CALM_SIZE = 0.08  # a wider component goes slower still, as each of its steps goes further
 CALM_FOLLOW = 0.4  # how far the anchor follows such a step: less averages more, and lags more
+STILL_FOLLOW = 0.12  # the least that this falls to, where no drift is known
 BIAS = 0.15  # of the signal: how far a quadratic may miss the height of a peak that is not one
 
 
@@ -57,7 +60,7 @@ def weigh(
 ) -> tuple[float, float]:
     """Return by how much the rewards in a component's spread differ, and how much they should."""
     if model.doubt == math.inf:
-        return rough_signal, 0.0 if contextual else measured(status, component)
+        return rough_signal, 0.0 if contextual else UNSURE_NOISE * measured(status, component)
     residual, total = math.sqrt(model.misfit), model.signal + model.misfit
     if contextual:
         component.noise = residual
@@ -66,7 +69,8 @@ def weigh(
             return math.sqrt(total), 0.0
         least = (CONTEXT_SIGNAL if narrow else FAINTEST) * status.relief
         return math.sqrt(model.signal), max(SIGNAL_TO_MISFIT * residual, least)
-    noise = min(measured(status, component), residual if fits else math.inf)
+    unsure = 1.0 + (UNSURE_NOISE - 1.0) * 3.0 / (status.repeats + 2.0)
+    noise = min(unsure * measured(status, component), residual if fits else math.inf)
     # Ranks see only the smoothed peak, whose top may lie elsewhere, so they work nearer the noise.
     wished = min(SIGNAL_TO_NOISE * noise, SIGNAL_TO_RELIEF * status.relief) if quadratic else 0.0
     return math.sqrt(max(total - noise**2, 0.0)), max(
@@ -79,7 +83,12 @@ def pace(status: Record, component: Record, rows: int) -> float:
     """Return the share of a usual step by ranks that these rows can justify."""
     if status.exact or not component.calm:
         return 1.0
-    return min(CALM_PACE * rows / component.population, 1.0)
+    narrowness = (
+        min(CALM_SIZE / component.size, 1.0) ** 2
+        if component.roughness != UNFITTED or component.generation < 4
+        else 1.0
+    )
+    return min(CALM_PACE * narrowness * rows / component.population, 1.0)
 
 
 @step
@@ -132,9 +141,15 @@ def estimate(
 
 
 @step
-def move_anchor(component: Record, mean: Array, anchor: Array) -> None:
+def move_anchor(status: Record, component: Record, gain: float, mean: Array, anchor: Array) -> None:
     """Recommend the mean, or where noise shakes it, its recent average."""
-    share = CALM_FOLLOW if component.calm and not component.trusted else 1.0
+    share = 1.0
+    if component.calm and not component.trusted:
+        share = CALM_FOLLOW if status.drifts else max(1.0 / (2.0 + component.calm), STILL_FOLLOW)
+    if component.count < component.held:
+        if (component.calm or component.generation < 4) and gain < 2.0 * component.error:
+            return
+        component.held = 0
     for term in range(len(mean)):
         for i in range(mean.shape[1]):
             anchor[term, i] += share * (mean[term, i] - anchor[term, i])

@@ -10,6 +10,8 @@ from manyways.numerics.jit import kernel
 from manyways.searches.mixture import basis
 from manyways.searches.mixture.state import State
 
+WITNESSES = 150  # recent successes, and failures, that are asked whether a point will fail
+CAUTION = 1.7  # a safe point is so many times nearer to a success; more is slower to pass a gap
 WIDENING = 1.25  # with each survey, of how far from the start a search may go
 
 
@@ -22,6 +24,22 @@ def wide_points(state: State, generator: np.random.Generator, count: int) -> Arr
     deviations = np.minimum(reach * space.spread, 1.0)
     points = space.start + deviations * generator.normal(size=(count, space.n_params))
     return np.abs((points + 1.0) % 2.0 - 1.0)
+
+
+def safest(state: State, points: Array, count: int) -> Array:
+    """Return `count` of the points, passing over those that lie near recent failures."""
+    if not state.status["failures"][0]:
+        return points[:count]
+    rows = state.recent(8 * WITNESSES)
+    failed = np.isnan(rows[:, REWARD])
+    to_success, to_failure = (
+        squared_distances(points, state.points_of(part[:: 1 + len(part) // WITNESSES])).min(
+            axis=1, initial=np.inf
+        )
+        for part in (rows[~failed], rows[failed])
+    )
+    risks = np.minimum(to_success, 1e3) / np.maximum(to_failure, 1e-12)
+    return points[np.argsort(np.maximum(risks, CAUTION**-2), kind="stable")[:count]]
 
 
 def advantages_of(state: State, rows: Array) -> Array:
@@ -53,3 +71,19 @@ def nearest_better(points: Array, wanted: Indices) -> Array:
             least = min(least, total)
         distances[k] = math.sqrt(least / points.shape[1])
     return distances
+
+
+@kernel
+def prominences(points: Array, gaps: Array, count: int) -> Array:
+    """Return by how much each of the first rows beats those around it, or 0 if it does not."""
+    beaten = np.empty(count)
+    for n in range(count):
+        total, weights = 0.0, 1e-300
+        for other in range(len(points)):
+            distance = 0.0
+            for i in range(points.shape[1]):
+                distance += (points[n, i] - points[other, i]) ** 2
+            weight = 1.0 / distance**3 if distance > 1e-6 else 0.0
+            total, weights = total + weight * gaps[other], weights + weight
+        beaten[n] = max(total / weights - gaps[n], 0.0)
+    return beaten

@@ -35,11 +35,12 @@ def rebuild(state: State, rows: Array) -> None:
     status, components = state.status[0], state.components
     status["labels"] = max(status["labels"], rows[:, LABEL].max() + 1)
     _judge_noise(state, rows)
-    changed_at = rows[rows[:, ROLE] == PROBE, DETAIL].max(initial=status["changed_at"])
+    changes = np.unique(np.append(rows[rows[:, ROLE] == PROBE, DETAIL], [0, status["changed_at"]]))
+    changed_at = changes[-1]
     outdated = (components["stage"] != RESTING) | (changed_at > status["changed_at"])
     components["stage"][1:][outdated[1:]] = FREE
     status["changed_at"] = changed_at
-    status["drifts"] |= status["may_drift"] and status["exact"] and changed_at > 0
+    status["drifts"] |= status["may_drift"] and status["exact"] and len(changes) > 2
 
     groups = list(
         _groups(rows[rows[:, TICK] > changed_at] if status["exact"] and changed_at else rows)
@@ -91,7 +92,7 @@ def _resume_exact(state: State, group: Array, label: int) -> None:
     )
     if at_rest:  # its curvature is wanted, which the last and finest steps do not show
         gaps = best[REWARD] - samples[:, REWARD]
-        coarse = np.count_nonzero(gaps > FINEST_CURVATURE * state.status["relief"][0])
+        coarse = np.count_nonzero(gaps > 0.1 * FINEST_CURVATURE * state.status["relief"][0])
         samples = samples[: max(coarse, count)]
     samples = samples[-count:] if len(samples) else best[None]
     slot = rehearse(state, samples, count if at_rest else 3 * population(state), label)

@@ -45,6 +45,7 @@ def rehearse(state: State, rows: Array, fresh: int, label: int | None = None) ->
     if label is not None:
         component["label"], status["labels"] = label, labels
     state.means[slot] = state.anchors[slot] = mean
+    state.levels[slot] = 0.0
     state.factors[slot] = np.linalg.cholesky((1.0 - doubt) * scatter + doubt * np.diag(variances))
 
     rows = rows.copy()
@@ -57,6 +58,7 @@ def rehearse(state: State, rows: Array, fresh: int, label: int | None = None) ->
     component["fresh"], component["memory"], component["lag"] = len(points), len(rows), 0.0
     if space.n_context:
         gating.tend(state, slot)
+        component["stage"] = CLIMBING
     take_step(state, slot)
     status["exact"], status["may_drift"] = exact, may_drift
     component["stepped"], component["test_at"] = False, 3

@@ -13,13 +13,13 @@ from manyways.searches.mixture.state import FREE, NOBODY, QUICK, UNFITTED, Recor
 
 # On exact rewards, a climb ends when its potential falls below a share of the relief,
 LEADER_TOLERANCE = 1e-16
-TIE_TOLERANCE = 1e-10  # where other peaks are as good
+TIE_TOLERANCE = 3e-10  # where other peaks are as good
 DRIFT_TOLERANCE = 1e-4  # where the peak will soon have moved
 # or below a share of its gap to the leader:
 RIVAL_TOLERANCE = 1e-4
 PATIENT_TOLERANCE = 0.01  # for a patient climb, and under drift
-OUTSIDER_TOLERANCE = 0.1  # behind RIVALS better peaks
-RIVALS = 12.0
+OUTSIDER_TOLERANCE = 0.3  # behind RIVALS better peaks, until there are trials to spare
+RIVALS = 4.0
 SHRUNK = 0.3  # of its widest spread: a climb that is wider than this has yet to find its top
 PATIENCE = 15.0  # generations without improvement that end a climb, and two for each parameter
 
@@ -63,7 +63,7 @@ def _converged(status: Record, components: Table, slot: int, size: int) -> bool:
             better += rival.reward > component.reward
             ties += rival.reward >= component.reward + gap - TIE * status.relief
     lenience = OUTSIDER_TOLERANCE if component.kind == QUICK else PATIENT_TOLERANCE
-    lenience = lenience if better >= RIVALS else RIVAL_TOLERANCE
+    lenience = lenience if better >= RIVALS and not component.polished else RIVAL_TOLERANCE
     finest = (TIE_TOLERANCE if ties else LEADER_TOLERANCE) * status.relief
     return potential <= max(finest, lenience * gap)
 

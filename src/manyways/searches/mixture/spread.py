@@ -5,19 +5,21 @@ import math
 from manyways.core.values import Array
 from manyways.numerics.jit import step
 from manyways.searches.mixture.algebra import dot
-from manyways.searches.mixture.state import QUICK, Record
+from manyways.searches.mixture.state import QUICK, UNFITTED, Record
 
 # After a Newton step the spread costs as much reward as this many times the step's gain, or the
 # fit's doubt. Less converges sooner on a clean peak, and more steps over ripples.
-GAIN_TO_BEND = 3.0
-DOUBT_TO_BEND = 4.0  # on exact rewards; on noisy ones the noise has a rule of its own
+GAIN_TO_BEND = 3.5
+DOUBT_TO_BEND = 5.0  # on exact rewards; on noisy ones the noise has a rule of its own
 MOST_SHRINK = 20.0  # of the variance in one Newton step
 # A climb has strayed if its best point beats its samples by so many of their spreads.
 STRAY = 0.5
-STRAY_PER_PARAMETER = 0.2
+STRAY_PER_PARAMETER = 0.08
 STRAY_SCALE = 0.5  # of its spread that it keeps, on being sent back
 WIDENING = 1.1  # in each generation whose signal is lost in the noise
-NOISY_SIZE = 0.07  # noise widens a component to no more than this
+NOISY_SIZE = 0.06  # noise widens a component to no more than this
+ROUNDING = 0.3  # how far its shape then goes back towards a sphere in each generation,
+ANNEALING = 0.9  # and how much that sphere keeps of any size beyond NOISY_SIZE
 STEP_FLOOR = 0.3  # of a stepped setting's step, so that its neighbours are still tried
 WIDEST = 0.35  # standard deviation along any axis
 
@@ -71,6 +73,15 @@ def adapt_noisy(
     elif faint:
         widest = min(widest, 1.2 * max(NOISY_SIZE, component.size))
         least = 0.0 if component.trusted else min(WIDENING * component.size, NOISY_SIZE)
+        if not (component.trusted or component.roughness == UNFITTED):
+            # No quadratic shows through the noise, so any shape that the ranks have set is chance.
+            for i in range(len(factor)):
+                for j in range(i + 1):
+                    factor[i, j] *= math.sqrt(1.0 - ROUNDING)
+                rounded = min(
+                    component.size, NOISY_SIZE + ANNEALING * (component.size - NOISY_SIZE)
+                )
+                factor[i, i] = math.sqrt(factor[i, i] ** 2 + ROUNDING * rounded**2)
     limit(component, factor, steps, least, widest)
 
 

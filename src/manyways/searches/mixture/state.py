@@ -91,6 +91,7 @@ COMPONENT = np.dtype(
         ("peaked", "i8"),  # steps in a row that showed a peak, or if negative showed none
         ("fit_at", "i8"),  # the count at which a quadratic is next tried
         ("misfits", "i8"),  # how many in a row were of no use
+        ("held", "i8"),  # the count up to which an inherited anchor is surer than its own mean
         ("gate_at", "i8"),  # the count at which its gate is next set
         ("size", "f8"),  # root-mean-square standard deviation
         ("widest", "f8"),
@@ -114,6 +115,7 @@ COMPONENT = np.dtype(
         ("arrived", "?"),  # whose top lay among the samples
         ("modelled", "?"),  # its curvature comes from a quadratic
         ("ripe", "?"),  # it has converged as far as is worthwhile
+        ("polished", "?"),  # it has been given trials to converge, however far behind it is
         ("listed", "?"),  # it is known to be a peak of its own
     ],
     align=True,

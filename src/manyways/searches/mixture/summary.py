@@ -10,10 +10,10 @@ from manyways.searches.mixture.driver import take_step
 from manyways.searches.mixture.state import LABEL, ROLE, SAMPLE, State
 
 DOUBTFUL = 3  # generations in a row that show no peak through the noise, and hide a rival
-NEARLY = 1e-6
+NEARLY = 1e-6  # of the relief: a distinct climb with less potential is shown before it ends
 SAME_PEAK = 1e-4  # anchors closer than this, or than their own spread, are one way
-# A peak is on a ridge if its least curvature is below this share of its most, and if a step along
-# the ridge would cost less than this share of the relief.
+# A peak is on a ridge if its least curvature is below twice this share of its most, and if a step
+# along the ridge would cost less than this share of the relief.
 FLAT = 0.05
 RIDGE_SPACING, RIDGE_POINTS = 0.15, 8  # of a ridge, at most so many points this far apart
 TIE = 1e-4  # of the relief: rewards this close are equal
@@ -76,9 +76,9 @@ def _thin_ridges(state: State, experts: list[Expert]) -> list[Expert]:
     """Of the equally good points on a ridge, keep the oldest few that lie well apart."""
     best = experts[0]
     least = best.reward[0] - TIE * state.status["relief"][0] - 3.0 * best.reward_std
-    on_ridge = [
-        e for e in experts if e.reward[0] + 3.0 * e.reward_std >= least and _is_flat(state, e)
-    ]
+    tied = [expert for expert in experts if expert.reward[0] + 3.0 * expert.reward_std >= least]
+    flat = [expert for expert in tied if _is_flat(state, expert)]
+    on_ridge = tied if len(flat) > max(2 * len(tied) / 3, 4) else flat  # a bend can hide flatness
     kept: list[Expert] = []
     for expert in sorted(on_ridge, key=lambda expert: expert.label):
         gaps = [np.linalg.norm(expert.mean[0] - other.mean[0]) for other in kept]
@@ -91,7 +91,7 @@ def _thin_ridges(state: State, experts: list[Expert]) -> list[Expert]:
 def _is_flat(state: State, expert: Expert) -> bool:
     bends = np.linalg.eigvalsh(expert.curvature)
     loss = 0.5 * bends[0] * RIDGE_SPACING**2
-    return bool(bends[0] <= FLAT * bends[-1] and loss <= FLAT * state.status["relief"][0])
+    return bool(bends[0] <= 2.0 * FLAT * bends[-1] and loss <= FLAT * state.status["relief"][0])
 
 
 def _expert(state: State, slot: int, terms: Array) -> Expert:

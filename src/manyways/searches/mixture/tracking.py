@@ -7,8 +7,7 @@ import numpy as np
 from manyways.searches.mixture.state import CLIMBING, FREE, PROBING, QUEUED, QUICK, State
 
 FIRST_SHIFT = 0.05  # of the first spread: how far peaks are taken to move, until that is seen
-SHIFT_SCALE = 1.0
-REGAIN = 1.5
+REGAIN = 1.5  # times what a peak won back after the last change: what it may win after this one
 MOST_TRACKED = 40  # peaks: each one more takes trials from the others after every change
 
 
@@ -21,7 +20,9 @@ def respond(state: State) -> None:
     components["stage"][1:][components["stage"][1:] == QUEUED] = FREE
     slots = state.live()
     shift = _usual_shift(state)
-    narrow = slots[(components["size"][slots] < shift) | components["listed"][slots]]
+    narrow = slots[
+        (components["size"][slots] < shift) | (components["listed"][slots] & status["exact"])
+    ]
     state.former[slots] = np.nan
     state.former[narrow] = state.anchors[narrow, 0]
     state.factors[narrow] = shift * np.eye(state.space.n_params)
@@ -41,8 +42,9 @@ def respond(state: State) -> None:
     for name in ("fresh", "idle", "calm", "misfits", "ripe", "memory", "trend", "error", "stepped"):
         components[name][stale] = 0
     components["error"][slots] = status["noise"]
+    # A single change may have been a glitch in one reward.
+    status["drifts"] |= status["may_drift"] and status["exact"] and status["changed_at"] > 0
     status["changed_at"] = status["now"]
-    status["drifts"] |= status["may_drift"] and status["exact"]
 
 
 def _usual_shift(state: State) -> float:
@@ -51,4 +53,4 @@ def _usual_shift(state: State) -> float:
     shifts = np.sqrt(np.mean((state.anchors[slots, 0] - state.former[slots]) ** 2, axis=1))
     shifts = shifts[shifts > 0]
     first = FIRST_SHIFT * math.sqrt(np.mean(state.space.spread**2))
-    return max(SHIFT_SCALE * float(np.median(shifts)), 0.02 * first) if len(shifts) else first
+    return max(float(np.median(shifts)), 0.02 * first) if len(shifts) else first

@@ -9,11 +9,10 @@ from manyways.searches.mixture.state import Record
 PERIOD_DRIFTING = 10.0
 PERIOD_WATCHING = 32.0
 PERIOD_NOISY = 40.0
-OWN_RATE = 0.08
+OWN_RATE = 0.08  # at least, at which a component's own noise follows its rarer repeats
 FIRST_REPEATS = 6  # these come quickly, to measure the noise
 NOISE_MEMORY = 20  # repeats over which noise is averaged
 MATCHES_FOR_EXACT = 8  # equal repeats in a row that show the noise has gone, for each that differed
-MATCHES_FOR_CHANGE = 3  # changes that come closer together than this are noise
 SHORTEST_LULL = 150  # trials: changes that come more often leave no time to climb, and are noise
 
 
@@ -25,7 +24,7 @@ def compare_probe(status: Record, difference: float, reward: float) -> None:
     if status.doubting:
         status.doubting, status.changed = False, True
         lull = status.now - status.changed_at if status.changed_at else math.inf
-        if not (same and status.matches >= MATCHES_FOR_CHANGE and lull >= SHORTEST_LULL):
+        if not (same and lull >= SHORTEST_LULL):
             status.exact, status.repeats = False, 1
             status.mismatches += 1
             status.noise = (status.noise if same else abs(difference)) / math.sqrt(2.0)
@@ -54,7 +53,7 @@ def compare_repeat(status: Record, component: Record, difference: float, drift: 
         known = component.noise or status.noise
         if status.repeats > FIRST_REPEATS and known > 0.0:
             variance = min(
-                variance, 16.0 * max(known, status.noise) ** 2
+                variance, 40.0 * max(known, status.noise) ** 2
             )  # an outlier, or a sudden change
         rate = 1.0 / min(status.repeats, NOISE_MEMORY)
         status.noise = math.sqrt((1.0 - rate) * status.noise**2 + rate * variance)
