@@ -42,9 +42,8 @@ def surface(
     distances, nearest = KDTree(tried).query(grid)
     is_known = distances < max(REACH, 1 / np.sqrt(len(tried)))
     if len(view) < len(box.free) + len(problem.context_box.free) or trials.failed.all():
-        rewards: Array = sign * np.max(
-            [sign * o.reward - losses(o, points) for o in optima], axis=0
-        )
+        heights = [sign * o.reward - losses(o, points) for o in optima]
+        rewards: Array = sign * np.array(heights).max(axis=0)
         # No quadratic is trusted below the worst reward that was seen.
         is_known &= sign * rewards >= np.nanmin(np.append(sign * trials.rewards, np.inf))
     else:
