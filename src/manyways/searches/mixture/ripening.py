@@ -50,11 +50,13 @@ def _converged(status: Record, components: Table, slot: int, size: int) -> bool:
     if component.size > SHRUNK * component.widest and not component.arrived:
         return False
     gap = components[status.leader].reward - component.reward
+    # On a far flank little is left to gain beside the gap, but much beside the climb's own height.
+    stake = min(gap, 2.0 * abs(component.reward - status.background))
     potential = component.potential - 1e-15 * abs(component.reward)
-    if potential > max(DRIFT_TOLERANCE * status.relief, OUTSIDER_TOLERANCE * gap):
+    if potential > max(DRIFT_TOLERANCE * status.relief, OUTSIDER_TOLERANCE * stake):
         return False
     if status.drifts:
-        return potential <= max(DRIFT_TOLERANCE * status.relief, PATIENT_TOLERANCE * gap)
+        return potential <= max(DRIFT_TOLERANCE * status.relief, PATIENT_TOLERANCE * stake)
 
     better, ties = 0, 0
     for other in range(1, status.used):
@@ -65,7 +67,7 @@ def _converged(status: Record, components: Table, slot: int, size: int) -> bool:
     lenience = OUTSIDER_TOLERANCE if component.kind == QUICK else PATIENT_TOLERANCE
     lenience = lenience if better >= RIVALS and not component.polished else RIVAL_TOLERANCE
     finest = (TIE_TOLERANCE if ties else LEADER_TOLERANCE) * status.relief
-    return potential <= max(finest, lenience * gap)
+    return potential <= max(finest, lenience * stake)
 
 
 @step

@@ -44,7 +44,7 @@ def _follow_peaks(state: State, generator: np.random.Generator, points: Array) -
     good = generator.integers(0, best, count)
     # What is new in a peak has not been tried with the others yet.
     newest = np.argsort(-state.components["label"][slots[:best]])
-    recent = newest[(best * generator.random(count) ** 2).astype(int)]
+    recent = newest[np.square(best**0.5 * generator.random(count)).astype(int) % best]
     crosses = np.where(generator.random(points.shape) < 0.5, peaks[good], peaks[recent])
     axes = np.arange(size) == generator.integers(0, size, (count, 1))
     lines = np.where(axes, points, peaks[good])

@@ -10,7 +10,7 @@ from manyways.searches.mixture.driver import take_step
 from manyways.searches.mixture.state import LABEL, ROLE, SAMPLE, State
 
 DOUBTFUL = 3  # generations in a row that show no peak through the noise, and hide a rival
-NEARLY = 1e-6  # of the relief: a distinct climb with less potential is shown before it ends
+NEARLY = 1e-6  # of its height: a distinct climb with less potential is shown before it ends
 SAME_PEAK = 1e-4  # anchors closer than this, or than their own spread, are one way
 # A peak is on a ridge if its least curvature is below twice this share of its most, and if a step
 # along the ridge would cost less than this share of the relief.
@@ -43,7 +43,9 @@ def _rivals(state: State) -> list[int]:
     slots = slots[np.argsort(-state.components["reward"][slots], kind="stable")]
     rivals = state.components[slots]
     nearly = (
-        rivals["arrived"] & rivals["valley"] & (rivals["potential"] < NEARLY * status["relief"])
+        rivals["arrived"]
+        & rivals["valley"]
+        & (rivals["potential"] < NEARLY * np.abs(rivals["reward"] - status["background"]))
     )
     shown = (rivals["listed"] | (nearly & status["exact"])) & (rivals["peaked"] > -DOUBTFUL)
     return slots[shown & np.isfinite(rivals["reward"])].tolist()
