@@ -179,6 +179,16 @@ def test_predicted_rewards_lie_within_their_stated_errors():
     assert np.mean(inside) >= 0.85
 
 
+def test_a_rig_that_never_runs_quite_what_is_asked_is_not_taken_for_exact():
+    study, generator = new_study(), np.random.default_rng(0)
+    for _ in range(1500):
+        trial = study.ask()
+        ran = (trial.params + generator.normal(0, 0.002, 2)).clip(0, 1)
+        study.tell(trial, bowl(0.3)(ran) + generator.normal(0, 0.01), params=ran)
+    assert matches(listed(study), [[0.3, 0.3]], within=0.03)
+    assert study.policy().optima()[0].reward == pytest.approx(0.0, abs=0.005)
+
+
 def test_a_recommendation_passes_the_check():
     def check(x):
         return x[0] + x[1] < 1.0

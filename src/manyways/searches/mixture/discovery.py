@@ -34,9 +34,8 @@ def _find_peaks(state: State, rows: Array) -> None:
     for summit in np.sort(np.argsort(-isolation, kind="stable")[:MOST_SUMMITS]):
         distances = np.square(points - points[summit]).sum(axis=1)
         nearest = np.argsort(distances, kind="stable")[:MOST_ROWS]
-        nearest = nearest[
-            np.minimum.accumulate(nearest) >= min(summit, nearest[0])
-        ]  # up to the first better one
+        before_better = np.minimum.accumulate(nearest) >= min(summit, nearest[0])
+        nearest = nearest[before_better]
         if summit and len(nearest) < population(state):
             continue
         others = state.live()
@@ -61,9 +60,8 @@ def _fit_peak(state: State, nearest: Array) -> tuple[int, bool]:
         component = state.components[slot]
         reach = np.linalg.norm(state.points_of(rows[-1]) - state.points_of(rows[0]))
         moved = np.linalg.norm(state.anchors[slot, 0] - state.points_of(rows[0]))
-        if component["trusted"] and (
-            component["arrived"] or (moved < 0.5 * reach and len(rows) == count)
-        ):
+        is_inside = component["arrived"] or (moved < 0.5 * reach and len(rows) == count)
+        if component["trusted"] and is_inside:
             bends = np.linalg.eigvalsh(state.curvatures[slot])
             if bends[0] > -0.01 * bends[-1]:
                 return slot, True

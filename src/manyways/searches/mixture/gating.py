@@ -62,7 +62,7 @@ def _set_gate(state: State, slot: int) -> None:
     contexts, features = state.contexts_of(rows), state.features_of(rows[:WITNESSES])
     distances = squared_distances(contexts[:WITNESSES], contexts)
     # The more of the rewards a fit leaves unexplained, the more rows it takes to judge.
-    count = NEIGHBOURS * min(1.0 + 3.0 * component["roughness"], len(rows) / (4 * NEIGHBOURS) + 1.0)
+    count = NEIGHBOURS + min(3.0 * NEIGHBOURS * component["roughness"], len(rows) / 4)
     scores = _peak_scores(state, slot, rows, np.argsort(distances, axis=1)[:, : int(count)])
     is_open = _main_region(scores >= 0.0, distances[:, :WITNESSES])
     if is_open.mean() < LEAST_OPEN:

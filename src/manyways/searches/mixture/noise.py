@@ -83,11 +83,9 @@ def pace(status: Record, component: Record, rows: int) -> float:
     """Return the share of a usual step by ranks that these rows can justify."""
     if status.exact or not component.calm:
         return 1.0
-    narrowness = (
-        min(CALM_SIZE / component.size, 1.0) ** 2
-        if component.roughness != UNFITTED or component.generation < 4
-        else 1.0
-    )
+    narrowness = 1.0
+    if component.roughness != UNFITTED or component.generation < 4:  # many parameters need haste
+        narrowness = min(CALM_SIZE / component.size, 1.0) ** 2
     return min(CALM_PACE * narrowness * rows / component.population, 1.0)
 
 

@@ -42,9 +42,8 @@ def rebuild(state: State, rows: Array) -> None:
     status["changed_at"] = changed_at
     status["drifts"] |= status["may_drift"] and status["exact"] and len(changes) > 2
 
-    groups = list(
-        _groups(rows[rows[:, TICK] > changed_at] if status["exact"] and changed_at else rows)
-    )
+    is_cut = status["exact"] and changed_at > 0
+    groups = list(_groups(rows[rows[:, TICK] > changed_at] if is_cut else rows))
     if status["exact"]:
         groups.sort(key=lambda group: -np.nanmax(group[:, REWARD]))
     recent = status["now"] - AT_WORK * population(state)
@@ -87,9 +86,7 @@ def _resume_exact(state: State, group: Array, label: int) -> None:
     best, listed = group[np.nanargmax(group[:, REWARD])], group[-1, SLOT] < 0
     samples = group[group[:, ROLE] <= CENTRE]
     at_rest = listed and (not len(samples) or samples[-1, SLOT] > 0)
-    count = min(
-        max((state.space.n_params + 2) ** 2, 3 * population(state)), 8 * population(state) + 200
-    )
+    count = min(max((state.space.n_params + 2) ** 2, 3 * population(state)), MOST_ROWS // 4)
     if at_rest:  # its curvature is wanted, which the last and finest steps do not show
         gaps = best[REWARD] - samples[:, REWARD]
         coarse = np.count_nonzero(gaps > 0.1 * FINEST_CURVATURE * state.status["relief"][0])

@@ -35,8 +35,7 @@ from manyways.searches.mixture.watching import compare_probe, compare_repeat
 CHORD = 0.5
 VALLEY_ERRORS = 2.5  # standard errors by which a valley must dip
 ROUNDING = 1e-9  # of the relief: a smaller dip is no valley
-
-
+AS_ASKED = 1e-15  # how far a trip through the user's units may move a point
 MOST_STRANGE = 8  # more rows than this in one update, that this state did not ask for, are adopted
 # What `record` says: nothing is due, a review is, or the rows must be adopted and were not taken.
 QUIET, REVIEW, BACKLOG = range(3)
@@ -65,17 +64,18 @@ def record(
         slot = _owner(status, components, row)
         role = SCOUT if slot == SCOUTS else int(row[ROLE])
         component = components[slot]
+        # The leader's own climb earns the patient ones nothing.
         status.credit[component.kind] -= slot != status.leader or component.kind != QUICK
 
         if role == REPEAT:
             earlier = log[int(row[DETAIL]) % len(log)]
-            if _same_point(row, earlier[POINT:], size) and not status.exact:
+            if _gap(row, earlier[POINT:], size) < component.size and not status.exact:
                 drift = component.trend * (row[TICK] - earlier[TICK])
                 compare_repeat(status, component, reward - earlier[REWARD], drift)
                 due |= status.changed
         elif role == PROBE:
             due = True
-            _take_probe(status, component, row, _same_point(row, anchors[slot, 0], size))
+            _take_probe(status, component, row, _gap(row, anchors[slot, 0], size) < AS_ASKED)
         elif role == VALLEY and component.stage == TESTING:
             due = True
             component.tests += 1
@@ -142,12 +142,12 @@ def _record(status: Record, components: Table, log: Array) -> float:
 
 
 @step
-def _same_point(row: Array, point: Array, size: int) -> bool:
-    """Say whether the row ran `point`, but for the rounding of a trip through the user's units."""
+def _gap(row: Array, point: Array, size: int) -> float:
+    """Return how far from `point` the row ran, along the axis where that is furthest."""
     gap = 0.0
     for i in range(size):
         gap = max(gap, abs(row[POINT + i] - point[i]))
-    return gap < 1e-15
+    return gap
 
 
 @step
@@ -161,7 +161,9 @@ def _take_probe(status: Record, component: Record, row: Array, ran_as_asked: boo
         component.reward = component.fallen = reward
         if not ran_as_asked:
             component.reward = -math.inf
-    elif status.exact and ran_as_asked and reward > -math.inf and row[DETAIL] == status.changed_at:
+    elif not (ran_as_asked or component.stage == RESTING):
+        return  # its anchor may have moved on. A resting one's has not, so the rig itself is noisy
+    elif status.exact and reward > -math.inf and row[DETAIL] == status.changed_at:
         compare_probe(status, reward - component.reward, reward)
         component.fallen += reward - component.reward
         component.reward = reward

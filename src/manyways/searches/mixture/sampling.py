@@ -55,7 +55,7 @@ def draw(
             features[row],
         )
         slot = _choose(components, gates, context, uniform(draws, size))
-        role = _role(status, components[slot], crowd, uniform(draws, size + 1))
+        role = _role(components[slot], crowd, uniform(draws, size + 1))
         if row == watching:
             slot, role = status.watched, PROBE if status.exact else REPEAT
         elif slot == SCOUTS:
@@ -125,7 +125,7 @@ def _choose(components: Table, gates: Array, context: Array, chance: float) -> i
 
 
 @step
-def _role(status: Record, component: Record, crowd: int, chance: float) -> int:
+def _role(component: Record, crowd: int, chance: float) -> int:
     """Return what a trial should do. Of many in flight, only a few are spent on one question."""
     rank = chance * component.share * crowd
     if component.stage == PROBING and rank < 1.0:

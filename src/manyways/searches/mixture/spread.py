@@ -18,7 +18,7 @@ STRAY_PER_PARAMETER = 0.08
 STRAY_SCALE = 0.5  # of its spread that it keeps, on being sent back
 WIDENING = 1.1  # in each generation whose signal is lost in the noise
 NOISY_SIZE = 0.06  # noise widens a component to no more than this
-ROUNDING = 0.3  # how far its shape then goes back towards a sphere in each generation,
+ROUNDING = 0.3  # how far a shape set by noise goes back towards a sphere in each generation,
 ANNEALING = 0.9  # and how much that sphere keeps of any size beyond NOISY_SIZE
 STEP_FLOOR = 0.3  # of a stepped setting's step, so that its neighbours are still tried
 WIDEST = 0.35  # standard deviation along any axis
@@ -74,15 +74,18 @@ def adapt_noisy(
         widest = min(widest, 1.2 * max(NOISY_SIZE, component.size))
         least = 0.0 if component.trusted else min(WIDENING * component.size, NOISY_SIZE)
         if not (component.trusted or component.roughness == UNFITTED):
-            # No quadratic shows through the noise, so any shape that the ranks have set is chance.
-            for i in range(len(factor)):
-                for j in range(i + 1):
-                    factor[i, j] *= math.sqrt(1.0 - ROUNDING)
-                rounded = min(
-                    component.size, NOISY_SIZE + ANNEALING * (component.size - NOISY_SIZE)
-                )
-                factor[i, i] = math.sqrt(factor[i, i] ** 2 + ROUNDING * rounded**2)
+            _round_off(factor, component.size)
     limit(component, factor, steps, least, widest)
+
+
+@step
+def _round_off(factor: Array, size: float) -> None:
+    """Where no quadratic shows through the noise, any shape that the ranks have set is chance."""
+    radius = min(size, NOISY_SIZE + ANNEALING * (size - NOISY_SIZE))
+    for i in range(len(factor)):
+        for j in range(i + 1):
+            factor[i, j] *= math.sqrt(1.0 - ROUNDING)
+        factor[i, i] = math.sqrt(factor[i, i] ** 2 + ROUNDING * radius**2)
 
 
 @step

@@ -42,11 +42,8 @@ def _rivals(state: State) -> list[int]:
     slots = slots[slots != status["leader"]]
     slots = slots[np.argsort(-state.components["reward"][slots], kind="stable")]
     rivals = state.components[slots]
-    nearly = (
-        rivals["arrived"]
-        & rivals["valley"]
-        & (rivals["potential"] < NEARLY * np.abs(rivals["reward"] - status["background"]))
-    )
+    heights = np.abs(rivals["reward"] - status["background"])
+    nearly = rivals["arrived"] & rivals["valley"] & (rivals["potential"] < NEARLY * heights)
     shown = (rivals["listed"] | (nearly & status["exact"])) & (rivals["peaked"] > -DOUBTFUL)
     return slots[shown & np.isfinite(rivals["reward"])].tolist()
 
@@ -56,7 +53,7 @@ def _take_best_trial(state: State, slot: int) -> None:
     rows = state.recent(len(state.log))
     best = rows[np.nan_to_num(rows[:, REWARD], nan=-np.inf).argmax()]
     state.anchors[slot], state.levels[slot] = 0.0, 0.0
-    state.anchors[slot, 0] = best[POINT : POINT + state.space.n_params]
+    state.anchors[slot, 0] = state.points_of(best)
     state.levels[slot, 0] = state.components["reward"][slot] = np.nan_to_num(best[REWARD])
 
 

@@ -12,6 +12,7 @@ PERIOD_NOISY = 40.0
 OWN_RATE = 0.08  # at least, at which a component's own noise follows its rarer repeats
 FIRST_REPEATS = 6  # these come quickly, to measure the noise
 NOISE_MEMORY = 20  # repeats over which noise is averaged
+OUTLIER = 40.0  # times the known variance: the most that a glitch or a sudden change counts for
 MATCHES_FOR_EXACT = 8  # equal repeats in a row that show the noise has gone, for each that differed
 SHORTEST_LULL = 150  # trials: changes that come more often leave no time to climb, and are noise
 
@@ -52,9 +53,7 @@ def compare_repeat(status: Record, component: Record, difference: float, drift: 
         variance = min(difference**2, (difference - drift) ** 2) / 2.0
         known = component.noise or status.noise
         if status.repeats > FIRST_REPEATS and known > 0.0:
-            variance = min(
-                variance, 40.0 * max(known, status.noise) ** 2
-            )  # an outlier, or a sudden change
+            variance = min(variance, OUTLIER * max(known, status.noise) ** 2)
         rate = 1.0 / min(status.repeats, NOISE_MEMORY)
         status.noise = math.sqrt((1.0 - rate) * status.noise**2 + rate * variance)
         rate = max(rate, OWN_RATE)
