@@ -7,10 +7,11 @@ import numpy as np
 from manyways.core.rows import REWARD
 from manyways.core.values import Array
 from manyways.searches.mixture.state import (
+    ARRAYS,
     CLIMBING,
+    COMPONENT,
     FREE,
     NOBODY,
-    PER_COMPONENT,
     QUEUED,
     SCOUTS,
     UNFITTED,
@@ -21,6 +22,11 @@ MOST_COMPONENTS = 1024
 MATRIX_FLOATS = 2**22  # for all the components' covariances, which bounds their number when large
 POPULATION_PER_TERM = 0.15  # each feature of the context adds this share to a generation
 UPSTART_SCALE = 0.25  # of the first spread
+
+_NEWBORN = np.zeros((), COMPONENT)
+_NEWBORN["last"], _NEWBORN["stepped"], _NEWBORN["roughness"] = NOBODY, True, UNFITTED
+_NEWBORN["potential"] = _NEWBORN["fallen"] = _NEWBORN["isolation"] = math.inf
+_NEWBORN["bar"] = -math.inf
 
 
 def population(state: State) -> int:
@@ -37,19 +43,18 @@ def most_components(state: State) -> int:
 def spawn(state: State, point: Array, deviations: Array, reward: float, stage: int = QUEUED) -> int:
     """Add a component at `point` in every context, and return its slot."""
     slot = _free_slot(state)
-    for name in PER_COMPONENT:
-        getattr(state, name)[slot] = 0
+    status = state.status[0]
+    for name in ARRAYS:
+        getattr(state, name)[slot] = 0.0
     state.means[slot, 0] = state.anchors[slot, 0] = point
-    np.fill_diagonal(state.factors[slot], deviations)
-    state.former[slot] = np.nan
-    state.levels[slot, 0] = reward
+    state.factors[slot].flat[:: len(point) + 1] = deviations
+    state.former[slot], state.levels[slot, 0] = np.nan, reward
 
-    status, component = state.status[0], state.components[slot]
-    component["stage"], component["label"], component["last"] = stage, status["labels"], NOBODY
-    component["population"], component["stepped"] = population(state), True
-    component["size"] = component["widest"] = math.sqrt(deviations @ deviations / len(point))
-    component["reward"], component["bar"], component["roughness"] = reward, -math.inf, UNFITTED
-    component["potential"] = component["fallen"] = component["isolation"] = math.inf
+    state.components[slot] = _NEWBORN
+    component = state.components[slot]
+    component["stage"], component["label"], component["reward"] = stage, status["labels"], reward
+    component["population"] = population(state)
+    component["size"] = component["widest"] = math.sqrt(deviations.dot(deviations) / len(point))
     status["labels"] += 1
     status["used"] = max(status["used"], slot + 1)
     return slot

@@ -6,8 +6,9 @@ import numpy as np
 
 from manyways.core.rows import REWARD
 from manyways.core.values import Array, Indices
-from manyways.numerics.jit import kernel
+from manyways.numerics.jit import kernel, step
 from manyways.searches.mixture import basis
+from manyways.searches.mixture.algebra import row_product
 from manyways.searches.mixture.state import State
 
 WITNESSES = 150  # recent successes, and failures, that are asked whether a point will fail
@@ -58,32 +59,51 @@ def squared_distances(points: Array, others: Array) -> Array:
     return np.sum(points**2, axis=1)[:, None] + np.sum(others**2, axis=1) - 2.0 * points @ others.T
 
 
-@kernel
 def nearest_better(points: Array, wanted: Indices) -> Array:
-    """Return the distance from each wanted row to the nearest row before it."""
-    distances = np.empty(len(wanted))
+    """Return the distance, along a typical axis, from each wanted row to the nearest before it."""
+    return _nearest_before(np.ascontiguousarray(points.T), wanted)
+
+
+def prominences(points: Array, gaps: Array, count: int) -> Array:
+    """Return by how much each of the first rows beats those around it, or 0 if it does not."""
+    return _prominences(np.ascontiguousarray(points.T), gaps, count)
+
+
+@kernel
+def _nearest_before(axes: Array, wanted: Indices) -> Array:
+    distances, squares = np.empty(len(wanted)), np.empty(axes.shape[1])
     for k in range(len(wanted)):
-        least, n = math.inf, wanted[k]
-        for other in range(n):
-            total = 0.0
-            for i in range(points.shape[1]):
-                total += (points[n, i] - points[other, i]) ** 2
-            least = min(least, total)
-        distances[k] = math.sqrt(least / points.shape[1])
+        _measure(axes, wanted[k], wanted[k], squares)
+        least = math.inf
+        for other in range(wanted[k]):
+            least = min(least, squares[other])
+        distances[k] = math.sqrt(least / len(axes))
     return distances
 
 
 @kernel
-def prominences(points: Array, gaps: Array, count: int) -> Array:
-    """Return by how much each of the first rows beats those around it, or 0 if it does not."""
-    beaten = np.empty(count)
+def _prominences(axes: Array, gaps: Array, count: int) -> Array:
+    total = len(gaps)
+    beaten, table = np.empty(count), np.empty((3, total))
+    weights = table[0]
+    for other in range(total):
+        table[1, other], table[2, other] = gaps[other], 1.0
     for n in range(count):
-        total, weights = 0.0, 1e-300
-        for other in range(len(points)):
-            distance = 0.0
-            for i in range(points.shape[1]):
-                distance += (points[n, i] - points[other, i]) ** 2
-            weight = 1.0 / distance**3 if distance > 1e-6 else 0.0
-            total, weights = total + weight * gaps[other], weights + weight
-        beaten[n] = max(total / weights - gaps[n], 0.0)
+        _measure(axes, n, total, weights)
+        for other in range(total):
+            square = weights[other]
+            weights[other] = (square > 1e-6) / (square * square * square + 1e-300)
+        around = row_product(table, 0, 1, total) / (row_product(table, 0, 2, total) + 1e-300)
+        beaten[n] = max(around - gaps[n], 0.0)
     return beaten
+
+
+@step
+def _measure(axes: Array, point: int, count: int, squares: Array) -> None:
+    """Write a point's squared distance to each of the first `count`. Each column is a point."""
+    for other in range(count):
+        squares[other] = 0.0
+    for i in range(len(axes)):
+        origin = axes[i, point]
+        for other in range(count):
+            squares[other] += (axes[i, other] - origin) ** 2

@@ -44,6 +44,7 @@ def sow(state: State) -> None:
     slots, promise, _ = promise_of(state)
     if not status["finds"]:
         _polish(state, slots, promise)
+    chances = promise.cumsum()[:-1]
     for kind in (FAR, DEEP):
         owed = credit[kind]
         for _ in range(min(12, most_components(state) // 8)):
@@ -52,7 +53,8 @@ def sow(state: State) -> None:
             if kind == FAR:
                 slot = _far_away(state, generator, slots)
             else:
-                slot = _around(state, generator, generator.choice(slots, p=promise))
+                parent = int(slots[chances.searchsorted(generator.random())])
+                slot = _around(state, generator, parent)
             component = state.components[slot]
             component["kind"], component["test_at"] = kind, 3
             owed -= GENERATIONS * component["population"]

@@ -121,17 +121,8 @@ COMPONENT = np.dtype(
     align=True,
 )
 
-PER_COMPONENT = (
-    "components",
-    "means",
-    "anchors",
-    "paths",
-    "factors",
-    "curvatures",
-    "levels",
-    "gates",
-    "former",
-)
+# The arrays that have a first axis of slots, beside the table of components.
+ARRAYS = ("means", "anchors", "paths", "factors", "curvatures", "levels", "gates", "former")
 
 
 @dataclass
@@ -199,7 +190,7 @@ class State:
 
     def double_slots(self) -> None:
         """Make room for as many components again."""
-        for name in PER_COMPONENT:
+        for name in ("components", *ARRAYS):
             array = getattr(self, name)
             setattr(self, name, _lengthened(array, 2 * len(array)))
 
