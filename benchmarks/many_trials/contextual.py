@@ -55,15 +55,14 @@ def report_throw(seeds: range) -> None:
         f"`CREPS`, tuned: {settings}": (mw.CREPS(**settings), {"paper_start": True}),
         "`Mixture`": (mw.Mixture(), {"paper_start": True}),
         "`Mixture`, with no `start` or `spread`": (mw.Mixture(), {}),
-        "`Mixture`, with `targets`": (mw.Mixture(), {"paper_start": True, "targets": True}),
     }
     rows = ([name, *throw_regrets(s, seeds, **options)] for name, (s, options) in runs.items())
     harness.show(["Throw on all weights, median regret", *map("{:,}".format, EPISODES)], rows)
 
 
-def arm_recalls(seed: int, targets: bool) -> list[float]:
+def arm_recalls(seed: int) -> list[float]:
     """Return the share of exact poses within 0.1 rad of one of the first two listed optima."""
-    task, recalls = Arm(targets=targets), []
+    task, recalls = Arm(targets=False), []
     study = mw.Study(task.problem, mw.Mixture(), seed=seed)
     for until in ARM_TRIALS:
         study.run(task, until)
@@ -78,8 +77,5 @@ def arm_recalls(seed: int, targets: bool) -> list[float]:
 
 def report_arm(seeds: range) -> None:
     """Print the mean recall of both elbows."""
-    rows = (
-        [name, *np.mean([arm_recalls(seed, targets) for seed in seeds], axis=0)]
-        for name, targets in (("Reward alone", False), ("With `targets`", True))
-    )
+    rows = [["`Mixture`, reward alone", *np.mean([arm_recalls(seed) for seed in seeds], axis=0)]]
     harness.show(["Two-link arm, recall of both ways", *map("{:,}".format, ARM_TRIALS)], rows)

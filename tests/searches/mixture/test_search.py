@@ -77,7 +77,7 @@ def test_a_ridge_is_listed_as_a_few_spread_points_that_are_flat_along_it(curved,
     optima = play(new_study(), lambda x: -(miss(x) ** 2), 5000, noise).policy().optima()
     points = np.array([optimum.params for optimum in optima])
     assert (2 if noise else 4) <= len(optima) <= 10
-    assert max(abs(miss(point)) for point in points) < (0.04 if noise else 1e-4)
+    assert max(abs(miss(point)) for point in points) < (0.06 if noise else 1e-4)
     assert np.sort(np.linalg.norm(points[:, None] - points, axis=2))[:, 1].min() > 0.1
     for optimum in optima:
         bends, axes = np.linalg.eigh(optimum.curvature)

@@ -126,12 +126,16 @@ def estimate(
         for n in range(len(window.rewards)):
             highest = max(highest, window.rewards[n])
         level[0] = min(level[0], highest)
-    reward, squares, total = 0.0, 0.0, 1e-300
+    reward, seen, squares, total = 0.0, 0.0, 0.0, 1e-300
     for n in range(window.fresh):
         if window.weights[n] > 0.0:
             reward += window.weights[n] * dot(level, window.features[n])
+            seen += window.weights[n] * window.rewards[n]
             squares += window.weights[n] * (window.rewards[n] - median) ** 2
             total += window.weights[n]
+    if terms > 1 and component.peaked < 0 and reward > seen:
+        # With no sign of a peak, as beyond a bound, the mean is no better than its samples.
+        level[0], reward = level[0] - (reward - seen) / total, seen
     component.reward, component.tick, component.span = reward / total, status.now, model.span
     variance = max(model.error**2, model.doubt) + BIAS**2 * model.signal
     component.error = math.sqrt(min(variance, squares / total + status.noise**2))

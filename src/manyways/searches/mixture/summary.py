@@ -10,6 +10,8 @@ from manyways.searches.mixture.driver import take_step
 from manyways.searches.mixture.state import LABEL, ROLE, SAMPLE, State
 
 DOUBTFUL = 3  # generations in a row that show no peak through the noise, and hide a rival
+# A way is hidden if its fit misses this many times what another's does, and this share of its own.
+BLEND_MISFIT, BLEND_ROUGHNESS = 8.0, 0.3
 NEARLY = 1e-6  # of its height: a distinct climb with less potential is shown before it ends
 SAME_PEAK = 1e-4  # anchors closer than this, or than their own spread, are one way
 # A peak is on a ridge if its least curvature is below twice this share of its most, and if a step
@@ -45,6 +47,10 @@ def _rivals(state: State) -> list[int]:
     heights = np.abs(rivals["reward"] - status["background"])
     nearly = rivals["arrived"] & rivals["valley"] & (rivals["potential"] < NEARLY * heights)
     shown = (rivals["listed"] | (nearly & status["exact"])) & (rivals["peaked"] > -DOUBTFUL)
+    if state.space.n_context:  # a mean that runs from one way to another fits neither
+        misfits = state.components["noise"][state.peaks()]
+        least = misfits[misfits > 0.0].min(initial=np.inf)
+        shown &= (rivals["noise"] <= BLEND_MISFIT * least) | (rivals["roughness"] < BLEND_ROUGHNESS)
     return slots[shown & np.isfinite(rivals["reward"])].tolist()
 
 

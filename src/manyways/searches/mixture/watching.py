@@ -9,6 +9,7 @@ from manyways.searches.mixture.state import Record
 PERIOD_DRIFTING = 10.0
 PERIOD_WATCHING = 32.0
 PERIOD_NOISY = 40.0
+PERIOD_FIRST = 2.0
 OWN_RATE = 0.08  # at least, at which a component's own noise follows its rarer repeats
 FIRST_REPEATS = 6  # these come quickly, to measure the noise
 NOISE_MEMORY = 20  # repeats over which noise is averaged
@@ -40,7 +41,7 @@ def compare_probe(status: Record, difference: float, reward: float) -> None:
     period = PERIOD_DRIFTING if status.drifts or status.repeats < 3 else PERIOD_WATCHING
     if not status.may_drift:
         period += status.seen // 2
-    status.watch_at = int(status.now + (1 if status.doubting else period))
+    status.watch_at = int(status.now + (period if status.exact and not status.doubting else 1))
 
 
 @step
@@ -60,5 +61,5 @@ def compare_repeat(status: Record, component: Record, difference: float, drift: 
         component.noise = math.sqrt((1.0 - rate) * known**2 + rate * variance)
         if status.matches >= MATCHES_FOR_EXACT * (1 + status.mismatches):
             status.exact, status.changed, status.noise = True, True, 0.0
-    period = PERIOD_DRIFTING if status.repeats < FIRST_REPEATS else PERIOD_NOISY
+    period = PERIOD_FIRST if status.repeats < FIRST_REPEATS else PERIOD_NOISY
     status.watch_at = int(status.now + period)
