@@ -14,7 +14,7 @@ from manyways.core.values import Array
 from manyways.tasks import Arm, Throw
 
 SIZES = (50, 200, 1000)
-PEER_REPEATS = {50: 8, 200: 4, 1000: 1}
+PEER_REPEATS = {50: 20, 200: 6, 1000: 1}
 
 
 def timed_run(task: Any, search: Any, seed: int, trials: int) -> tuple[mw.Study, Array]:
@@ -100,4 +100,4 @@ def history(seeds: range) -> None:
 
 
 if __name__ == "__main__":
-    main({part.__name__: part for part in (history, answer, step)}, __doc__, seeds=3)
+    main({part.__name__: part for part in (history, answer, step)}, __doc__, seeds=8)
