@@ -5,6 +5,7 @@ the number of repeats, of which the median is shown. Each is run once beforehand
 """
 
 import itertools
+import os
 import statistics
 import subprocess
 import sys
@@ -15,6 +16,7 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 import httpx
 import numpy as np
@@ -68,7 +70,8 @@ def tell(repeats: range) -> None:
         works = {
             "optuna ask": lambda: call(folder, f"ask {storage} --search-space {space}", "optuna"),
             "manyways tell": lambda: call(folder, f"tell s.study {next(ids)} --reward -1"),
-            "optuna --help": lambda: call(folder, "--help", "optuna"),
+            "import optuna": lambda: call(folder, "-c __import__('optuna')", "python"),
+            "import manyways": lambda: call(folder, "-c __import__('manyways')", "python"),
             "manyways --help": lambda: call(folder, "--help"),
         }
         show(["Whole process", "Seconds"], ([n, median(w, repeats)] for n, w in works.items()))
@@ -76,9 +79,17 @@ def tell(repeats: range) -> None:
 
 def run(repeats: range) -> None:
     with tempfile.TemporaryDirectory(dir=".") as name:
-        lines = (f"run {task} --seed 0" for task in ("darts", "throw", "arm"))
-        rows = ([line, median(partial(call, Path(name), line), repeats)] for line in lines)
-        show(["Command", "Seconds"], rows)
+
+        def row(task: str) -> list[Any]:
+            work = partial(call, Path(name), f"run {task} --seed 0")
+            with mock.patch.dict(os.environ, NUMBA_CACHE_DIR=str(Path(name, task).absolute())):
+                return [
+                    f"manyways run {task}",
+                    seconds(work, time.perf_counter),
+                    median(work, repeats),
+                ]
+
+        show(["Seconds", "With compiling", "Later"], map(row, ("darts", "throw", "arm")))
 
 
 def commands(size: int, repeats: range) -> None:

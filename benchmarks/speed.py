@@ -4,14 +4,11 @@ import functools
 import os
 import resource
 import shutil
-import subprocess
-import sys
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
-from statistics import median
 
 import numpy as np
 
@@ -170,40 +167,6 @@ def file(seeds):
     show(["", "Optuna, ms", "manyways, ms", "Ratio"], rows)
 
 
-def process(seeds):
-    """Time on the clock for whole processes."""
-    scripts = Path(sys.executable).parent
-
-    def took(*command):
-        return wall(lambda: subprocess.run(command, check=True, capture_output=True))
-
-    def row(name, theirs, ours):
-        turns = [(took(*theirs), took(*ours(turn))) for turn in range(ROUNDS)]
-        peer, own = np.median(turns, axis=0)
-        return name, peer, own, own / peer
-
-    with _folder() as folder:
-        storage, path = f"sqlite:///{folder}/a.db", _filled(Path(folder) / "a.study", 100, 1)
-        _drive_optuna(_optuna(storage), 100)
-        with mw.Study.open(path) as study:
-            ids = [str(trial.id) for trial in study.ask_many(ROUNDS)]
-        importing = sys.executable, "-c", "import optuna"
-        asking = scripts / "optuna", "ask", "--storage", storage, "--study-name", "s"
-        ours = scripts / "manyways"
-        rows = [
-            row("import manyways", importing, lambda _: (sys.executable, "-c", "import manyways")),
-            row("manyways --help, against import optuna", importing, lambda _: (ours, "--help")),
-            row(
-                "manyways tell, against optuna ask",
-                asking,
-                lambda turn: (ours, "tell", path, ids[turn], "--reward", "1"),
-            ),
-        ]
-        took(ours, "run", "darts")
-        rows.append(["manyways run darts", "", median(took(ours, "run", "darts") for _ in ids), ""])
-    show(["", "Optuna, s", "manyways, s", "Ratio"], rows)
-
-
 def workers(seeds):
     """The speed of two workers against one, start-up included, on rollouts of 50 ms."""
 
@@ -229,4 +192,4 @@ def _folder():
 
 
 if __name__ == "__main__":
-    main({part.__name__: part for part in (cheap, growth, file, process, workers)}, __doc__)
+    main({part.__name__: part for part in (cheap, growth, file, workers)}, __doc__)
