@@ -115,7 +115,8 @@ def climb(
         noise.estimate(status, component, window, model, median, gain, levels[slot], timed)
         noise.move_anchor(status, component, gain, mean, anchor)
         widest = first_size if terms > 1 and columns > MOST_COLUMNS else math.inf
-        spread.adapt_noisy(component, top > median, signal <= needed, widest, factor, steps)
+        varied = top > median or blur > 0.0  # under noise, a generation may be alike by chance
+        spread.adapt_noisy(component, varied, signal <= needed, widest, factor, steps)
 
 
 @step

@@ -73,9 +73,9 @@ def weigh(
     noise = min(unsure * measured(status, component), residual if fits else math.inf)
     # Ranks see only the smoothed peak, whose top may lie elsewhere, so they work nearer the noise.
     wished = min(SIGNAL_TO_NOISE * noise, SIGNAL_TO_RELIEF * status.relief) if quadratic else 0.0
-    return math.sqrt(max(total - noise**2, 0.0)), max(
-        wished, noise * (1.0 if quadratic else RANK_SIGNAL), FAINTEST * status.relief
-    )
+    least = 0.0 if fits else noise if quadratic else RANK_SIGNAL * noise
+    signal = math.sqrt(model.signal if fits else max(total - noise**2, 0.0))
+    return signal, max(wished, least, FAINTEST * status.relief)
 
 
 @step

@@ -86,6 +86,7 @@ def record(
         if own:
             component.lag += 0.2 * (component.count - row[DETAIL] - component.lag)
             component.centre_due &= role != CENTRE
+            due |= status.exact and status.repeats == 0  # so that there is soon a trial to repeat
             if status.exact and reward > component.reward:
                 component.reward, component.idle = reward, 0
                 for i in range(size):

@@ -18,7 +18,7 @@ from manyways.searches.mixture.sampling import draw
 from manyways.searches.mixture.state import CLIMBING, SCOUTS, State, empty_state
 from manyways.searches.mixture.summary import summarise
 
-FIRST_WATCH = 4  # the id of the first trial that repeats another
+FIRST_WATCH = 2  # the id of the first trial that repeats another
 
 
 @dataclass(frozen=True)
