@@ -48,13 +48,15 @@ def _reward_cost(size, trials, batch):
     return seconds(lambda: [rewards(points) for _ in range(trials // batch)])
 
 
-def drive_cmaes(size, trials, seed):
+def drive_cmaes(size, trials, seed, bounds=None):
     import cmaes
 
     began = time.process_time()
     for count in range(trials // 10):
         if count % 50 == 0:  # before it converges, and its steps underflow
-            search = cmaes.CMA(np.full(size, 0.5), 0.2, population_size=10, seed=seed + count)
+            search = cmaes.CMA(
+                np.full(size, 0.5), 0.2, bounds, population_size=10, seed=seed + count
+            )
         points = [search.ask() for _ in range(10)]
         search.tell([(point, -rewards(point)) for point in points])
     return (time.process_time() - began - _reward_cost(size, trials, 1)) / trials
@@ -68,11 +70,19 @@ def cheap(seeds):
             return drive(mw.Study(cube(size), mw.Mixture(), seed=seed), 10_000, batch)
 
         ours(0, 1)
-        turns = [(drive_cmaes(size, 10_000, s), ours(s, 1), ours(s, 10)) for s in seeds[:ROUNDS]]
-        peer, singly, batched = np.median(turns, axis=0) * 1e6
-        return size, peer, singly, singly / peer, batched, batched / peer
+        bounds = np.tile([0.0, 1.0], (size, 1))
+        turns = [
+            [
+                *(drive_cmaes(size, 10_000, seed, b) for b in (None, bounds)),
+                ours(seed, 1),
+                ours(seed, 10),
+            ]
+            for seed in seeds[:ROUNDS]
+        ]
+        peer, bounded, singly, batched = np.median(turns, axis=0) * 1e6
+        return size, peer, bounded, singly, singly / peer, batched, batched / peer
 
-    header = ["Parameters", "cmaes, µs", "Singly, µs", "Ratio", "In tens, µs", "Ratio"]
+    header = ["Parameters", "cmaes, µs", "With bounds", "Singly", "Ratio", "In tens", "Ratio"]
     show(header, map(row, (2, 10)))
 
 

@@ -106,10 +106,11 @@ class History:
     def begin(self, n: int, at: float, owner: str, seen: int, key: str | None) -> None:
         """Make the next `n` staged trials pending. Their search had read `seen` results."""
         first = self.count
-        for trial in range(first, first + n):
+        trial, self.count = first, first + n
+        while trial < self.count:  # for one trial, making a range costs more than the loop
             self.asked_at[trial] = at
             self.pending[trial] = owner
-        self.count = first + n
+            trial += 1
         if key is not None:
             self.keys[key] = first
         if self.last_mark < seen <= len(self.learned):
@@ -173,7 +174,7 @@ class History:
         self.rewards[trial] = reward
         if abs(reward) > LARGEST:
             reward = math.copysign(LARGEST, reward)
-        self.rows[trial, REWARD] = self._sign * reward
+        self._cells[trial, REWARD] = self._sign * reward
 
     def _record_what_ran(self, event: Event) -> None:
         if event.params is not None:
@@ -215,6 +216,7 @@ class History:
         self.rows, self.params = longer(self.rows), longer(self.params)
         self.contexts, self.outcomes = longer(self.contexts), longer(self.outcomes)
         self._points, self._notes = self.rows[:, POINT : self._context_at], self.rows[:, NOTE:POINT]
+        self._cells = self.rows.data  # sets one number sooner than NumPy does
         self.rows[old:, TICK] = np.arange(old, old + extra)
         self.rows[old:, COST] = 0.0
         for column in (self.rewards, self.asked_at, self.told_at):

@@ -4,7 +4,7 @@ import os
 import socket
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
@@ -53,12 +53,12 @@ class Log:
         self.history.begin(count, time.time(), self.owner, seen, key)
         self.events += count
 
-    def tell(self, trials: Sequence[int], rewards: Sequence[float]) -> None:
-        """Log a plain reward for each of these pending trials."""
+    def tell(self, rewards: Iterable[tuple[int, float]]) -> None:
+        """Log pairs of a pending trial and its plain reward."""
         now = time.time()
-        for i, trial in enumerate(trials):
-            self.history.finish(trial, rewards[i], now)
-        self.events += len(trials)
+        for trial, reward in rewards:
+            self.history.finish(trial, reward, now)
+            self.events += 1
 
 
 class FileLog(Log):
@@ -113,6 +113,6 @@ class FileLog(Log):
             events.append(event)
         self.append(events)
 
-    def tell(self, trials: Sequence[int], rewards: Sequence[float]) -> None:
-        now, pairs = time.time(), zip(trials, rewards, strict=True)
-        self.append([Event("tell", trial, now, self.owner, reward) for trial, reward in pairs])
+    def tell(self, rewards: Iterable[tuple[int, float]]) -> None:
+        now = time.time()
+        self.append([Event("tell", trial, now, self.owner, reward) for trial, reward in rewards])

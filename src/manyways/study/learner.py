@@ -66,7 +66,8 @@ class Learner:
     def model(self) -> Model:
         """Return what has been learned, leaving the state as the last ask left it."""
         self._follow_asks()
-        return model_after(self.search, self._state, self._unread(len(self._history.learned)))
+        unread = self._history.results(self._read, len(self._history.learned))
+        return model_after(self.search, self._state, Rows(unread, self._history.space))
 
     def save(self, closing: bool = False) -> None:
         """Save a snapshot if that is worth its cost. Call this only after an ask is logged."""
@@ -96,15 +97,13 @@ class Learner:
         self._epoch, self._unsaved = history.epoch, 0.0
 
     def _learn(self, known: int) -> None:
-        began = perf_counter()
+        history, began = self._history, self._database and perf_counter()
         epoch, self._epoch = self._epoch, -1  # an update that is interrupted spoils the state
-        if len((results := self._unread(known)).matrix):
-            self.search.update(self._state, results)
+        if len(results := history.results(self._read, known)):
+            self.search.update(self._state, Rows(results, history.space))
         self._read, self._epoch = known, epoch
-        self._unsaved += perf_counter() - began
-
-    def _unread(self, known: int) -> Rows:
-        return Rows(self._history.results(self._read, known), self._history.space)
+        if began:
+            self._unsaved += perf_counter() - began
 
     def _identity(self) -> str:
         history = self._history

@@ -50,7 +50,7 @@ class Ledger:
                 and params is context is None
                 and self._is_plain(trial.id, reward)
             ):
-                self._log.tell((trial.id,), (float(reward),))  # type: ignore[arg-type]
+                self._log.tell(((trial.id, float(reward)),))  # type: ignore[arg-type]
                 return
             event = self._told("tell", trial, reward, params, context)
             if self._is_news(event):
@@ -67,7 +67,7 @@ class Ledger:
             raise InputError(f"there are {len(results)} rewards for {len(given)} trials")
         with self._log.writing():
             if own and all(map(self._is_plain, given, results)):
-                self._log.tell(given, results)
+                self._log.tell(zip(given, results, strict=True))
                 return
             events: dict[int, Event] = {}
             for trial, result in zip(given, results, strict=True):

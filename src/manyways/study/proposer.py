@@ -11,6 +11,7 @@ from manyways.core.rows import NOTE_SIZE, Rows
 from manyways.core.values import Array
 from manyways.searches.base import Proposal, Search
 
+_DOUBLE = np.dtype(np.float64)
 _SALT = 1 << 40  # above any trial id
 _CONTEXTS, _FALLBACK = 101, 102  # purposes of random draws
 _REDRAWS = 3  # more keep closer to the search's own distribution, and cost more checks
@@ -43,14 +44,16 @@ class Proposer:
         self._history, self._space, self._seed = history, history.space, seed
         self._problem = history.problem
         self._pending = Unfinished(history)
+        self._is_stepped = history.problem.param_box.stepped
 
     def propose(
         self, search: Search[Any], state: Any, n: int, contexts: Array | None, attempt: int
     ) -> tuple[Array, Array, Array, Array | None]:
         """Return the params, contexts, unit-cube points and notes of the next `n` trials."""
         history, space, problem, pending = self._history, self._space, self._problem, self._pending
-        pending.next_id = history.count
-        pending.key = history.count + attempt * (_REDRAWS + 1) * _SALT
+        pending.next_id = pending.key = history.count
+        if attempt:
+            pending.key += attempt * (_REDRAWS + 1) * _SALT
         if contexts is None:
             contexts = problem.context_box.from_unit(self._choose_contexts(search, state, n))
         unit = problem.context_box.to_unit(contexts) if contexts.size else contexts
@@ -75,12 +78,12 @@ class Proposer:
         points, notes = search.propose(state, contexts, self._pending)
         n = len(contexts)
         points = _in_cube(points, (n, self._space.n_params), search, "points")
-        if notes is not None and (notes.shape != (n, NOTE_SIZE) or notes.dtype.char != "d"):
+        if notes is not None and (notes.shape != (n, NOTE_SIZE) or notes.dtype != _DOUBLE):
             raise InputError(
                 f"{type(search).__name__} gave {notes.dtype} notes of shape {notes.shape}; "
                 f"they must be float64 of shape {(n, NOTE_SIZE)}, or None"
             )
-        return self._space.snap(points), notes
+        return (self._space.snap(points) if self._is_stepped else points), notes
 
     def _permitted(
         self, search: Search[Any], state: Any, contexts: Array, points: Array, notes: Array | None
@@ -131,7 +134,7 @@ class Proposer:
 
 def _in_cube(points: Array, shape: tuple[int, int], search: Any, what: str) -> Array:
     """Refuse what a faulty search proposes, before it can reach a machine."""
-    if points.shape == shape and points.dtype.char == "d":
+    if points.shape == shape and points.dtype == _DOUBLE:
         if points.size > 32:
             if points.min() >= 0.0 and points.max() <= 1.0:
                 return points

@@ -124,7 +124,7 @@ def _land(x: float, y: float, spread: float, seed: int) -> tuple[float, float]:
 @functools.lru_cache(maxsize=2**14)
 def _best(sectors: tuple[float, ...], spread: float) -> tuple[tuple[float, float], float]:
     """Climb from the highest peaks of a grid. No peak is narrower than the spread."""
-    axis = np.linspace(-RADIUS, RADIUS, math.ceil(3 * RADIUS / spread))
+    axis = np.linspace(-RADIUS, RADIUS, math.ceil(6 * RADIUS / spread))
     grid = np.array([[_expected((x, y), sectors, spread) for y in axis] for x in axis])
     high = grid >= grid.max() - 0.1 * np.ptp(grid)
     peaks = np.argwhere(high & (grid == maximum_filter(grid, 3)))
