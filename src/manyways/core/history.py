@@ -3,6 +3,7 @@
 import math
 from array import array
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -216,7 +217,7 @@ class History:
         self.rows, self.params = longer(self.rows), longer(self.params)
         self.contexts, self.outcomes = longer(self.contexts), longer(self.outcomes)
         self._points, self._notes = self.rows[:, POINT : self._context_at], self.rows[:, NOTE:POINT]
-        self._cells = self.rows.data  # sets one number sooner than NumPy does
+        self._cells: Any = self.rows.data  # sets one number sooner than NumPy does
         self.rows[old:, TICK] = np.arange(old, old + extra)
         self.rows[old:, COST] = 0.0
         for column in (self.rewards, self.asked_at, self.told_at):
