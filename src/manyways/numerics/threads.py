@@ -1,7 +1,8 @@
 """One BLAS thread for small matrices: more only slow them down, and change their rounding."""
 
 import functools
-from typing import Any
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from threadpoolctl import ThreadpoolController
 
@@ -13,6 +14,8 @@ def _controller() -> ThreadpoolController:
     return ThreadpoolController().select(user_api="blas")
 
 
-def one_thread() -> Any:
-    """Return a context manager that holds BLAS to one thread, at some 20 µs a use."""
-    return _controller().limit(limits=1)
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """Hold BLAS to one thread in a block or a decorated function, at some 20 µs a use."""
+    with _controller().limit(limits=1):
+        yield

@@ -9,6 +9,7 @@ from manyways.core.values import Array
 from manyways.numerics.ascent import Spots, climb
 from manyways.numerics.process import Process, condition, no_process
 from manyways.numerics.prospect import Prospect
+from manyways.numerics.threads import one_thread
 from manyways.numerics.warps import RewardWarp
 from manyways.policies.model import Model, Way
 from manyways.policies.terrain import EXACT, RIDGE_STEP, RIDGE_STEPS, Terrain, first_arrivals
@@ -36,6 +37,7 @@ class Surfaces:
     def of(cls, process: Process) -> "Surfaces":
         return cls(*process[: len(fields(cls))])
 
+    @one_thread()
     def process(self) -> Process:
         return condition(*(getattr(self, field.name) for field in fields(self)))
 

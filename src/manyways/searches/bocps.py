@@ -10,6 +10,7 @@ from manyways.core.rows import Rows
 from manyways.core.space import Space
 from manyways.core.values import Array, positive, show
 from manyways.numerics.ascent import Spots
+from manyways.numerics.threads import one_thread
 from manyways.policies.landscape import Landscape
 from manyways.policies.terrain import Terrain
 from manyways.searches.base import Pending, Proposal
@@ -56,6 +57,7 @@ class BOCPS:
         recipe = Recipe(flexible=False, varying_noise=self.noise == "input", clip=self.clip)
         return State(seed, Belief.start(space, recipe))
 
+    @one_thread()
     def propose(self, state: State, contexts: Array, pending: Pending) -> Proposal:
         belief, space = state.belief, state.belief.space
         spare = opening(space, state.seed, len(contexts), pending, belief.seen)
@@ -70,10 +72,12 @@ class BOCPS:
 
         return in_turn(belief, _terrain(belief, self.kappa), contexts, pending, choose), None
 
+    @one_thread()
     def update(self, state: State, results: Rows) -> None:
         for part in steps_of(results):
             learn(state.belief, part)
 
+    @one_thread()
     def policy(self, state: State) -> Landscape:
         belief, terrain = state.belief, _terrain(state.belief, kappa=0.0)
         return landscape(belief, terrain, survey(terrain, belief.space, Atlas.empty(belief.space)))

@@ -9,6 +9,7 @@ from manyways.core.rows import Rows
 from manyways.core.space import Space
 from manyways.core.values import Array, positive, whole
 from manyways.numerics.gaussian import fit_gaussian
+from manyways.numerics.threads import one_thread
 from manyways.numerics.weights import shortfalls
 from manyways.policies.experts import Experts, context_features, feature_count
 from manyways.searches.base import Pending, Proposal
@@ -78,6 +79,7 @@ class CREPS:
         """Return the mean as the only way."""
         return Experts([state.memory.expert(0, 1.0, state.gains, state.covariance)])
 
+    @one_thread()
     def _refit(self, state: CREPSState, rows: Rows) -> None:
         space = rows.space
         features = context_features(rows.contexts, self.degree)

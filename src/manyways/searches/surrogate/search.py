@@ -9,6 +9,7 @@ from manyways.core.rows import Rows
 from manyways.core.space import Space
 from manyways.core.values import Array
 from manyways.numerics.spacing import even_points
+from manyways.numerics.threads import one_thread
 from manyways.policies.landscape import Landscape
 from manyways.policies.terrain import Terrain
 from manyways.searches.base import Pending, Proposal
@@ -59,6 +60,7 @@ class Surrogate:
         belief = Belief.start(space, Recipe(flexible=True, varying_noise=True))
         return State(seed, belief, Atlas.empty(space))
 
+    @one_thread()
     def propose(self, state: State, contexts: Array, pending: Pending) -> Proposal:
         belief = state.belief
         if not state.is_ready:
@@ -76,6 +78,7 @@ class Surrogate:
 
         return in_turn(belief, terrain, contexts, pending, choose), None
 
+    @one_thread()
     def choose_contexts(self, state: State, n: int, pending: Pending) -> Array:
         """Return the `n` contexts whose trials would teach most about all the others."""
         belief = state.belief
@@ -94,6 +97,7 @@ class Surrogate:
         )
         return contexts
 
+    @one_thread()
     def update(self, state: State, results: Rows) -> None:
         belief = state.belief
         for part in steps_of(results):
@@ -107,6 +111,7 @@ class Surrogate:
                 state.atlas = survey(known_terrain(belief), belief.space, state.atlas)
                 state.survey_due = belief.seen + int(SURVEY_GROWTH * len(belief.record))
 
+    @one_thread()
     def policy(self, state: State) -> Landscape:
         catch_up(state.belief)
         terrain = known_terrain(state.belief)
