@@ -70,7 +70,10 @@ def test_every_search_and_shape_of_problem_gets_its_figures(search, problem, tri
     study.run(task, trials)
     page = Page(render(study))
     assert len(page.figures) == figures
-    assert f"Way {study.policy().optima(problem.context_box.middle)[0].label}" in page.text
+    assert (
+        f"Way {study.policy().optima(problem.context_box.read_or_middle(None))[0].label}"
+        in page.text
+    )
     assert not re.search(r"\bnan\b|\binf\b", page.text)
 
 

@@ -139,7 +139,7 @@ def _learn(study: "mw.Study", task: Any, until: int, name: str, given: dict[str,
 def _summarise(study: "mw.Study", context: Any, as_json: bool) -> None:
     """Print the ways in the context that the run was held to, or else in the middle one."""
     policy, box = study.policy(), study.problem.context_box
-    values = box.middle if context is None else box.read(context)
+    values = box.read_or_middle(context)
     data = {
         "study": study.path and str(study.path),
         **study.status(),

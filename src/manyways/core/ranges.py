@@ -104,11 +104,6 @@ class Box:
             values[..., place] = _nearest_step(values[..., place], span)
         return values.clip(self.low, self.high)
 
-    @property
-    def middle(self) -> Array:
-        """The values at the centre of the unit cube."""
-        return self.from_unit(np.full(len(self.free), 0.5))
-
     def slopes(self, values: Array) -> Array:
         """Return users' units per unit-cube unit at `values`, for each free entry."""
         return self._width * np.where(self._logs, values[self.free], 1.0)
@@ -140,6 +135,10 @@ class Box:
                     f"outside its range [{self.low[bad]}, {self.high[bad]}]"
                 )
         return inside
+
+    def read_or_middle(self, given: Any) -> Array:
+        """Return what `read` does, or for None the values at the centre of the unit cube."""
+        return self.from_unit(np.full(len(self.free), 0.5)) if given is None else self.read(given)
 
     def read_deviations(self, given: Any, what: str) -> Array:
         """Return standard deviations, given as one for all entries or one for each."""

@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from manyways.core.errors import InputError
 from manyways.core.values import Array, show
 from manyways.plot import style
-from manyways.plot.entries import Entry, context_or_middle, pick_entries
+from manyways.plot.entries import Entry, pick_entries
 from manyways.policies.policy import Policy
 from manyways.study.study import Study
 
@@ -140,7 +140,7 @@ def _context_entries(policy: Policy, names: list[str | None]) -> list[Entry]:
 def _sweep_along(
     policy: Policy, entries: list[Entry], context: Any, count: int
 ) -> list[dict[int, Reading]]:
-    held = context_or_middle(policy.problem.context_box, context)
+    held = policy.problem.context_box.read_or_middle(context)
     contexts = np.tile(held, (count ** len(entries), 1))
     grids = (entry.grid(count) for entry in entries)
     contexts[:, [entry.place for entry in entries]] = list(itertools.product(*grids))

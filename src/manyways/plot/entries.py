@@ -80,8 +80,3 @@ def pick_entries(box: Box, given: list[str | None], order: Any = None) -> list[E
     spare = (box.names[place] for place in places if box.names[place] not in named)
     names = [next(spare, None) if name is None else name for name in given]
     return [Entry.of(box, name) for name in names if name is not None]
-
-
-def context_or_middle(box: Box, context: Any) -> Array:
-    """Return the context that was given, or else the middle of its range."""
-    return box.middle if context is None else box.read(context)

@@ -9,7 +9,6 @@ from matplotlib.ticker import MaxNLocator
 
 from manyways.core.values import Array
 from manyways.plot import style
-from manyways.plot.entries import context_or_middle
 from manyways.plot.scale import RewardScale
 from manyways.plot.trials import Finished
 from manyways.policies.policy import Policy
@@ -71,7 +70,7 @@ def ways_over_time(
     moments = study.policies(MOMENTS) if isinstance(study, Study) else study
     style.require(moments, list, "a Study, or the list from study.policies()")
     problem = moments[-1][1].problem
-    context = context_or_middle(problem.context_box, context)
+    context = problem.context_box.read_or_middle(context)
     times = np.array([time for time, _ in moments])
     listed = [{o.label: o for o in policy.optima(context)} for _, policy in moments]
     leaders = np.array([next(iter(optima)) for optima in listed])

@@ -106,7 +106,7 @@ class Policy:
     def summary(self, context: Any = None, most: int = 10) -> Table:
         """Return the best ways as a table. The context is by default the middle of its range."""
         box = self.problem.context_box
-        values = box.middle if context is None else box.read(context)
+        values = box.read_or_middle(context)
         optima = self.optima(values)
         title = f"{len(optima)} way{'s' * (len(optima) != 1)} from {self.trials:,} trials"
         title += f", at {box.describe(values)}" * bool(box.size)

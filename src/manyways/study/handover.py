@@ -60,9 +60,8 @@ class Handover:
         rows[is_early, NOTE:POINT] = np.nan
         state.backlog.append(rows)
         state.proposed += int(is_early.sum())
-        if np.isfinite(
-            rows[:, NOTE]
-        ).any():  # a rebuild, as after a correction, from past the switch
+        # Only `Mixture`'s notes are finite. They show a rebuild, as after a correction.
+        if np.isfinite(rows[:, NOTE]).any():
             _hand_over(state, None)
             return
         _EARLY.update(state.surrogate, Rows(rows, state.space))
